@@ -1,0 +1,29 @@
+#pragma once
+
+#include <memory>
+
+#include "recovery/io/host.hpp"
+
+namespace recovery::io::real {
+
+/// The real back end: sockets, child processes and the system clock, on one Asio loop. It logs to
+/// standard error.
+class Machine : Pinned {
+ public:
+  Machine();
+  ~Machine();
+
+  Host host();
+  /// Runs the loop until the task ends.
+  void run(Task<> task);
+  /// Ends on SIGINT or SIGTERM, which it catches only while it waits.
+  Task<> until_asked_to_stop();
+  /// Moves this machine's wall and monotonic time forward.
+  void jump(Duration distance);
+
+ private:
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace recovery::io::real

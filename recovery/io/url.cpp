@@ -1,0 +1,56 @@
+#include "recovery/io/url.hpp"
+
+#include <boost/url/encode.hpp>
+#include <boost/url/parse.hpp>
+#include <boost/url/rfc/unreserved_chars.hpp>
+
+namespace recovery::io {
+
+namespace urls = boost::urls;
+
+std::string Url::authority() const {
+  const std::string host = address.host.contains(':') ? "[" + address.host + "]" : address.host;
+  return address.port == 80 ? host : host + ":" + std::to_string(address.port);
+}
+
+std::optional<Url> parse_url(std::string_view text) {
+  const auto url = urls::parse_absolute_uri(text);
+  if (!url || url->scheme_id() != urls::scheme::http || url->host().empty() || url->has_userinfo() ||
+      url->has_query() || (url->has_port() && url->port_number() == 0)) {
+    return std::nullopt;
+  }
+  std::string prefix(url->encoded_path());
+  while (prefix.ends_with('/')) prefix.pop_back();
+  const std::uint16_t port = url->has_port() ? url->port_number() : 80;
+  return Url{.address = {.host = url->host_address(), .port = port}, .prefix = prefix};
+}
+
+std::optional<Address> parse_address(std::string_view text) {
+  const auto authority = urls::parse_authority(text);
+  if (!authority || authority->has_userinfo() || authority->host().empty() || authority->port_number() == 0) {
+    return std::nullopt;
+  }
+  return Address{.host = authority->host_address(), .port = authority->port_number()};
+}
+
+std::string file_url(std::string_view absolute_path) {
+  return "file://" + urls::encode(absolute_path, urls::unreserved_chars + '/');
+}
+
+std::string url_escape(std::string_view text) { return urls::encode(text, urls::unreserved_chars); }
+
+std::vector<std::string> path_segments(std::string_view target) {
+  const auto url = urls::parse_origin_form(target);
+  if (!url) return {};
+  return {url->segments().begin(), url->segments().end()};
+}
+
+std::optional<std::string> query_value(std::string_view target, std::string_view name) {
+  const auto url = urls::parse_origin_form(target);
+  if (!url) return std::nullopt;
+  const auto found = url->params().find(name);
+  if (found == url->params().end()) return std::nullopt;
+  return (*found).value;
+}
+
+}  // namespace recovery::io

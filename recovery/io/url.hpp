@@ -1,0 +1,35 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "recovery/io/network.hpp"
+
+namespace recovery::io {
+
+/// Where an HTTP service lives.
+struct Url {
+  Address address;
+  /// Put before every path; empty, or with a slash at its start and none at its end.
+  std::string prefix;
+
+  std::string authority() const;
+  std::string text() const { return "http://" + authority() + prefix; }
+};
+
+/// Reads "http://host[:port][/prefix]".
+std::optional<Url> parse_url(std::string_view text);
+/// Reads "host:port".
+std::optional<Address> parse_address(std::string_view text);
+
+std::string file_url(std::string_view absolute_path);
+/// Makes any text safe as one path segment or query value.
+std::string url_escape(std::string_view text);
+/// The decoded path segments of a request target; none if it is malformed.
+std::vector<std::string> path_segments(std::string_view target);
+/// The decoded value of a query parameter in a request target.
+std::optional<std::string> query_value(std::string_view target, std::string_view name);
+
+}  // namespace recovery::io
