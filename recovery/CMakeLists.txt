@@ -1,9 +1,21 @@
 quotasim_library(recovery_io
   SOURCES io/alarm.cpp io/document.cpp io/host.cpp io/http_client.cpp io/http_message.cpp io/http_server.cpp
-          io/json.cpp io/stream.cpp io/task_group.cpp io/time.cpp io/url.cpp
+          io/json.cpp io/secret.cpp io/stream.cpp io/task_group.cpp io/time.cpp io/url.cpp
           io/real/descriptor.cpp io/real/machine.cpp io/real/network.cpp io/real/processes.cpp
-  USES Boost::json Boost::url fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
+  USES Boost::json Boost::url fmt::fmt nlohmann_json::nlohmann_json OpenSSL::Crypto Threads::Threads)
 
 quotasim_library(recovery
   SOURCES store/database.cpp
-  USES recovery_io OpenSSL::Crypto SQLite::SQLite3)
+          relay/forwarding.cpp relay/json_picker.cpp relay/key_pool.cpp relay/refusal.cpp relay/relay.cpp
+          relay/stream_observer.cpp
+          clients/antigravity.cpp clients/codex.cpp clients/codex_rpc.cpp clients/lark.cpp
+          worker/antigravity_executor.cpp worker/antigravity_route.cpp worker/api.cpp worker/capacity.cpp
+          worker/codex_executor.cpp worker/codex_route.cpp worker/decisions.cpp worker/delivery.cpp
+          worker/intake.cpp worker/planner.cpp worker/policy.cpp worker/queue.cpp worker/scheduler.cpp
+          worker/store.cpp worker/worker.cpp
+          daemon/config_files.cpp
+  USES recovery_io SQLite::SQLite3)
+
+add_executable(recoveryd daemon/main.cpp)
+target_link_libraries(recoveryd PRIVATE recovery CLI11::CLI11)
+target_compile_definitions(recoveryd PRIVATE QUOTASIM_VERSION="${PROJECT_VERSION}")

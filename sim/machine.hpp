@@ -27,6 +27,12 @@ class Machine : io::Pinned {
     program_.cancel();
   }
 
+  /// Ends the program and every child that it ever had. The machine itself must outlive its peers' streams.
+  void shut_down() {
+    program_.cancel();
+    processes_.kill_children();
+  }
+
   const std::string& log() const { return log_.text; }
   /// Shows the bytes of later connections and pipes at the moment that this machine writes them.
   void watch_writes(std::function<void(std::string_view)> watcher) {

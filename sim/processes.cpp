@@ -18,9 +18,10 @@ class SimulatedProcesses::Child : io::Pinned {
 
   const io::ProcessId& id() const { return id_; }
   void orphan() { spared_ = !dies_with_parent_; }
+  bool spared() const { return spared_; }
 
   void kill() {
-    if (exit_code_ || spared_) return;
+    if (exit_code_) return;
     main_.cancel();
     constexpr int killed = 128 + 9;
     exit(killed);
@@ -58,7 +59,9 @@ class SimulatedProcesses::Handle final : public io::Process {
  public:
   Handle(std::shared_ptr<Child> child, std::unique_ptr<io::Stream> pipes)
       : child_(std::move(child)), pipes_(std::move(pipes)) {}
-  ~Handle() override { child_->kill(); }
+  ~Handle() override {
+    if (!child_->spared()) child_->kill();
+  }
 
   io::ProcessId id() const override { return child_->id(); }
   io::Stream& pipes() override { return *pipes_; }
@@ -86,6 +89,10 @@ std::expected<std::unique_ptr<io::Process>, std::string> SimulatedProcesses::spa
 
 void SimulatedProcesses::orphan_children() {
   for (const auto& child : children_) child->orphan();
+}
+
+void SimulatedProcesses::kill_children() {
+  for (const auto& child : children_) child->kill();
 }
 
 }  // namespace quotasim::sim

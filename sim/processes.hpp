@@ -15,6 +15,7 @@ class SimulatedProcesses final : public io::Processes {
 
   /// The parent is about to crash. Its destructors will run, but must not kill what a crash would spare.
   void orphan_children();
+  void kill_children();
 
  private:
   class Child;

@@ -39,6 +39,8 @@ std::string file_url(std::string_view absolute_path) {
 
 std::string url_escape(std::string_view text) { return urls::encode(text, urls::unreserved_chars); }
 
+bool is_request_target(std::string_view text) { return urls::parse_origin_form(text).has_value(); }
+
 std::vector<std::string> path_segments(std::string_view target) {
   const auto url = urls::parse_origin_form(target);
   if (!url) return {};

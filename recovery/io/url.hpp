@@ -27,6 +27,8 @@ std::optional<Address> parse_address(std::string_view text);
 std::string file_url(std::string_view absolute_path);
 /// Makes any text safe as one path segment or query value.
 std::string url_escape(std::string_view text);
+/// Whether the text is a path, perhaps with a query, that can stand in a request line.
+bool is_request_target(std::string_view text);
 /// The decoded path segments of a request target; none if it is malformed.
 std::vector<std::string> path_segments(std::string_view target);
 /// The decoded value of a query parameter in a request target.

@@ -96,6 +96,8 @@ std::vector<char*> pointers_to(std::vector<std::string>& strings) {
 /// Runs in the forked child, where only async-signal-safe calls are allowed. Returns only on failure.
 void become(const Command& command, int socket, char** arguments, char** environment) {
   ::setpgid(0, 0);
+  // An ignored signal would stay ignored in the program.
+  (void)::signal(SIGPIPE, SIG_DFL);
   // posix_spawn cannot ask for this, which is why we fork.
   if (command.dies_with_parent) ::prctl(PR_SET_PDEATHSIG, SIGKILL);
   ::dup2(socket, STDIN_FILENO);

@@ -1,0 +1,205 @@
+#include "recovery/clients/antigravity.hpp"
+
+#include <algorithm>
+
+#include "recovery/io/json.hpp"
+#include "recovery/io/race.hpp"
+
+namespace recovery::clients::antigravity {
+namespace {
+
+using namespace std::chrono_literals;
+namespace http = io::http;
+namespace json = io::json;
+
+constexpr io::Duration call_limit = 20s;
+
+bool is_one_of(std::string_view name, std::string_view prefix,
+               std::initializer_list<std::string_view> endings) {
+  return name.starts_with(prefix) && std::ranges::count(endings, name.substr(prefix.size())) != 0;
+}
+
+// A throttle has the same code, words and keys as spent quota. Only the reason tells them apart.
+bool is_quota_error(json::View error, std::string_view model) {
+  int error_infos = 0;
+  bool names_quota = false;
+  for (const json::View text : error["rpcErrorDetails"].items()) {
+    const json::Value parsed = json::parse(text.text());
+    const json::View detail(parsed);
+    if (detail["@type"].text() != "type.googleapis.com/google.rpc.ErrorInfo") continue;
+    ++error_infos;
+    names_quota = detail["reason"].text() == "QUOTA_EXHAUSTED" &&
+                  detail["domain"].text() == "cloudcode-pa.googleapis.com" &&
+                  detail["metadata"]["model"].text() == model;
+  }
+  return error["errorCode"].integer() == 429 && error_infos == 1 && names_quota;
+}
+
+Step decode_step(json::View fields, std::string_view model) {
+  const auto is = [&](std::initializer_list<std::string_view> types) {
+    return is_one_of(fields["type"].text(), "CORTEX_STEP_TYPE_", types);
+  };
+  const std::string_view status = fields["status"].text();
+  Step step{.execution_id = std::string(fields["metadata"]["executionId"].text()),
+            .created_at = io::parse_rfc3339(fields["metadata"]["createdAt"].text())};
+  if (status == "CORTEX_STEP_STATUS_CLEARED") return step;
+
+  if (is({"USER_INPUT"})) {
+    step.kind = Step::Kind::input;
+    for (const json::View item : fields["userInput"]["items"].items()) step.text += item["text"].text();
+  } else if (is({"PLANNER_RESPONSE"})) {
+    const json::View output = fields["plannerResponse"];
+    step.kind = Step::Kind::output;
+    step.text = output[output["modifiedResponse"].text().empty() ? "response" : "modifiedResponse"].text();
+    step.is_answer = status == "CORTEX_STEP_STATUS_DONE" && !step.text.empty() &&
+                     output["toolCalls"].items().empty() &&
+                     output["stopReason"].text() == "STOP_REASON_STOP_PATTERN";
+  } else if (is({"ERROR_MESSAGE"})) {
+    const bool quota = is_quota_error(fields["errorMessage"]["error"], model);
+    step.kind = quota ? Step::Kind::quota_error : Step::Kind::other_error;
+  } else if (is({"RUN_COMMAND", "VIEW_FILE", "LIST_DIRECTORY", "GREP_SEARCH", "CODE_ACTION", "MCP_TOOL",
+                 "SEARCH_WEB", "INVOKE_SUBAGENT", "GENERIC"})) {
+    step.kind = Step::Kind::tool;
+  } else if (is({"CHECKPOINT", "CONVERSATION_HISTORY", "EPHEMERAL_MESSAGE", "SYSTEM_MESSAGE",
+                 "KNOWLEDGE_ARTIFACTS"})) {
+    step.kind = Step::Kind::bookkeeping;
+  }
+  return step;
+}
+
+// A zero is left out on the wire, so a missing count is 0.
+std::size_t count_in(json::View number) {
+  return static_cast<std::size_t>(std::max<std::int64_t>(number.integer().value_or(0), 0));
+}
+
+Summary decode_summary(json::View trajectory) {
+  return {.idle = trajectory["status"].text() == "CASCADE_RUN_STATUS_IDLE",
+          .step_count = count_in(trajectory["numTotalSteps"])};
+}
+
+/// The index of a page's first step. Builds differ in whether they honour the offset and number their steps.
+std::optional<std::size_t> start_of_page(const json::Array& page, std::size_t asked, std::size_t total) {
+  std::optional<std::size_t> start;
+  for (std::size_t place = 0; place < page.size(); ++place) {
+    const std::size_t index =
+        count_in(json::View(page[place])["metadata"]["sourceTrajectoryStepInfo"]["stepIndex"]);
+    if (index == 0) continue;
+    if (index < place || start.value_or(index - place) != index - place) return std::nullopt;
+    start = index - place;
+  }
+  if (start) return start;
+  if (asked == 0 || page.size() == total) return 0;
+  return asked + page.size() == total ? std::optional(asked) : std::nullopt;
+}
+
+}  // namespace
+
+struct Client::Message {
+  json::Value body;
+
+  static Message about(const CascadeId& cascade) {
+    return {.body = json::Object{{"cascadeId", cascade.text()}}};
+  }
+  json::View operator[](std::string_view key) const { return json::View(body)[key]; }
+};
+
+Client::Client(io::Host host, Config config)
+    : clock_(host.clock), config_(std::move(config)), http_(host.clock, host.network, config_.url) {}
+
+http::Request Client::encode(std::string_view method, const Message& message) const {
+  http::Request request =
+      http::json_request("POST", "/exa.language_server_pb.LanguageServerService/" + std::string(method),
+                         json::serialize(message.body));
+  request.headers.add("Connect-Protocol-Version", "1");
+  request.headers.add("x-codeium-csrf-token", config_.csrf_token.reveal());
+  return request;
+}
+
+Result<Client::Message> Client::decode(const io::Result<http::Response>& response) {
+  if (!response) return std::unexpected(Failure::unavailable);
+  Message message{.body = json::parse(response->body)};
+  if (response->status == 200 && message.body.is_object()) return message;
+  // It comes as a 500 with the code "unknown", so the text is all there is to go by.
+  if (message["message"].text().starts_with("trajectory not found")) {
+    return std::unexpected(Failure::no_such_cascade);
+  }
+  const bool turned_away = response->status >= 400 && response->status <= 404;
+  return std::unexpected(turned_away ? Failure::refused : Failure::unavailable);
+}
+
+io::Task<Result<Client::Message>> Client::call(std::string_view method, Message message) {
+  const auto response = co_await http_.fetch(encode(method, message), call_limit);
+  co_return decode(response);
+}
+
+io::Task<Result<CascadeId>> Client::start_cascade() {
+  const json::Object body{{"source", "CORTEX_TRAJECTORY_SOURCE_CASCADE_CLIENT"},
+                          {"workspaceUris", json::Array{io::file_url(config_.workspace)}}};
+  Message request{.body = body};
+  const auto answer = co_await call("StartCascade", std::move(request));
+  if (!answer) co_return std::unexpected(answer.error());
+  if ((*answer)["cascadeId"].text().empty()) co_return std::unexpected(Failure::unavailable);
+  co_return CascadeId((*answer)["cascadeId"].text());
+}
+
+io::Task<Result<Summary>> Client::summarise(CascadeId cascade) {
+  const auto trajectory = co_await call("GetCascadeTrajectory", Message::about(cascade));
+  if (!trajectory) co_return std::unexpected(trajectory.error());
+  co_return decode_summary(trajectory->body);
+}
+
+io::Task<Result<Readback>> Client::read(CascadeId cascade, std::size_t first_step) {
+  const auto trajectory = co_await call("GetCascadeTrajectory", Message::about(cascade));
+  if (!trajectory) co_return std::unexpected(trajectory.error());
+  const Summary summary = decode_summary(trajectory->body);
+
+  json::Array steps;
+  do {
+    const std::size_t next = first_step + steps.size();
+    Message request = Message::about(cascade);
+    request.body.as_object()["stepOffset"] = next;
+    const auto answer = co_await call("GetCascadeTrajectorySteps", std::move(request));
+    if (!answer) co_return std::unexpected(answer.error());
+    const json::Array& page = (*answer)["steps"].items();
+    if (page.empty() && next >= summary.step_count) break;
+    const auto start = start_of_page(page, next, summary.step_count);
+    const bool stops_short = start && *start + page.size() <= next && next < summary.step_count;
+    if (!start || *start > next || stops_short) co_return std::unexpected(Failure::unavailable);
+    for (std::size_t place = next - *start; place < page.size(); ++place) steps.push_back(page[place]);
+  } while (first_step + steps.size() < summary.step_count);
+
+  // The trajectory's own list may be capped, so it is compared as far as it goes.
+  const json::Array& listed = (*trajectory)["trajectory"]["steps"].items();
+  Readback readback{.idle = summary.idle,
+                    .consistent = first_step + steps.size() == std::max(summary.step_count, first_step),
+                    .fingerprint = std::to_string(summary.step_count) + json::serialize(steps)};
+  for (std::size_t place = 0; place < steps.size(); ++place) {
+    readback.steps.push_back(decode_step(steps[place], config_.model));
+    if (first_step + place < listed.size() && listed[first_step + place] != steps[place]) {
+      readback.consistent = false;
+    }
+  }
+  co_return readback;
+}
+
+io::Task<> Client::cancel(CascadeId cascade) {
+  co_await call("CancelCascadeInvocation", Message::about(cascade));
+}
+
+io::Task<Result<void>> Client::send(http::Call connection, CascadeId cascade, std::string text) {
+  const json::Object planner{
+      {"planModel", config_.model_enum},
+      {"requestedModel", json::Object{{"model", config_.model_enum}}},
+      {"conversational",
+       json::Object{{"plannerMode", "CONVERSATIONAL_PLANNER_MODE_DEFAULT"}, {"agenticMode", true}}}};
+  Message message = Message::about(cascade);
+  message.body.as_object()["items"] = json::Array{json::Object{{"text", text}}};
+  message.body.as_object()["cascadeConfig"] = json::Object{{"plannerConfig", planner}};
+  const http::Request request = encode("SendUserCascadeMessage", message);
+  const auto response = co_await io::within(clock_, call_limit, connection.complete(request));
+  const auto answer = decode(response.value_or(std::unexpected(io::Error::timed_out)));
+  if (!answer) co_return std::unexpected(answer.error());
+  co_return Result<void>();
+}
+
+}  // namespace recovery::clients::antigravity

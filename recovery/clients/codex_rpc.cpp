@@ -1,0 +1,93 @@
+#include "recovery/clients/codex_rpc.hpp"
+
+namespace recovery::clients::codex {
+namespace {
+
+using namespace std::chrono_literals;
+namespace json = io::json;
+
+constexpr io::Duration handshake_limit = 60s;
+/// A thread's whole history comes as one line.
+constexpr std::size_t line_limit = std::size_t{256} << 20U;
+
+}  // namespace
+
+Rpc::Rpc(io::Clock& clock, std::unique_ptr<io::Process> process, Listener listener)
+    : clock_(clock),
+      process_(std::move(process)),
+      listener_(std::move(listener)),
+      outbox_(clock, process_->pipes()),
+      progress_(clock),
+      tasks_(clock) {
+  tasks_.spawn(outbox_.pump());
+  tasks_.spawn(read_messages());
+  tasks_.spawn(shake_hands());
+}
+
+void Rpc::post(const json::Object& message) { outbox_.post(json::serialize(message) + "\n"); }
+
+io::Task<> Rpc::shake_hands() {
+  json::Object params{{"clientInfo", json::Object{{"name", "recoveryd"}, {"version", "1"}}}};
+  const Reply reply = co_await exchange("initialize", std::move(params), clock_.now() + handshake_limit);
+  if (!reply) {
+    kill();
+    co_return;
+  }
+  post({{"method", "initialized"}});
+  ready_ = true;
+  progress_.notify();
+}
+
+io::Task<Rpc::Reply> Rpc::call(std::string_view method, json::Object params, io::Duration limit) {
+  const io::Instant deadline = clock_.now() + limit;
+  while (!ready_ && alive_ && clock_.now() < deadline) co_await progress_.wait(deadline);
+  if (!ready_) co_return std::unexpected("");
+  co_return co_await exchange(method, std::move(params), deadline);
+}
+
+io::Task<Rpc::Reply> Rpc::exchange(std::string_view method, json::Object params, io::Instant deadline) {
+  std::erase_if(awaited_, [](const auto& entry) { return entry.second.expired(); });
+  const auto reply = std::make_shared<std::optional<Reply>>();
+  awaited_[++last_id_] = reply;
+  json::Object request{{"id", last_id_}, {"method", method}};
+  if (!params.empty()) request["params"] = std::move(params);
+  post(request);
+  while (!*reply && alive_ && clock_.now() < deadline) co_await progress_.wait(deadline);
+  co_return std::move(*reply).value_or(std::unexpected(""));
+}
+
+io::Task<> Rpc::read_messages() {
+  io::LineReader lines(process_->pipes(), line_limit);
+  while (true) {
+    const auto line = co_await lines.next();
+    if (!line) break;
+    const json::Value message = json::parse(*line);
+    take(message);
+    progress_.notify();
+  }
+  kill();
+  alive_ = false;
+  progress_.notify();
+}
+
+void Rpc::take(json::View message) {
+  const json::View id = message["id"];
+  if (message["method"].is_text()) {
+    // A request, such as for an approval. Nobody is there to give one, and silence would hang the turn.
+    if (!id.is_null()) {
+      post({{"id", id.copy()}, {"error", json::Object{{"code", -32601}, {"message", "not supported"}}}});
+    }
+    listener_(message["method"].text(), message["params"]);
+    return;
+  }
+  const auto awaited = awaited_.find(id.integer().value_or(0));
+  const auto reply = awaited != awaited_.end() ? awaited->second.lock() : nullptr;
+  if (!reply) return;
+  if (message["error"].is_null()) {
+    reply->emplace(std::in_place, message["result"].copy());
+  } else {
+    reply->emplace(std::unexpect, message["error"]["message"].text());
+  }
+}
+
+}  // namespace recovery::clients::codex

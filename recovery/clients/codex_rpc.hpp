@@ -1,0 +1,49 @@
+#pragma once
+
+#include <functional>
+#include <map>
+
+#include "recovery/io/json.hpp"
+#include "recovery/io/process.hpp"
+#include "recovery/io/task_group.hpp"
+
+namespace recovery::clients::codex {
+
+/// The line protocol with one app-server process: the handshake, calls, and notifications.
+class Rpc : io::Pinned {
+ public:
+  /// The error is Codex's message, or empty if no reply came.
+  using Reply = std::expected<io::json::Value, std::string>;
+  using Listener = std::function<void(std::string_view method, io::json::View params)>;
+
+  Rpc(io::Clock& clock, std::unique_ptr<io::Process> process, Listener listener);
+
+  io::ProcessId process() const { return process_->id(); }
+  bool alive() const { return alive_; }
+  void kill() { process_->kill(); }
+  /// Signalled after every message, and when the process ends.
+  io::Signal& progress() { return progress_; }
+
+  /// Once the handshake is over, it writes the request before it first waits.
+  io::Task<Reply> call(std::string_view method, io::json::Object params, io::Duration limit);
+
+ private:
+  io::Task<Reply> exchange(std::string_view method, io::json::Object params, io::Instant deadline);
+  io::Task<> shake_hands();
+  io::Task<> read_messages();
+  void take(io::json::View message);
+  void post(const io::json::Object& message);
+
+  io::Clock& clock_;
+  std::unique_ptr<io::Process> process_;
+  Listener listener_;
+  io::Outbox outbox_;
+  io::Signal progress_;
+  bool alive_ = true;
+  bool ready_ = false;
+  std::int64_t last_id_ = 0;
+  std::map<std::int64_t, std::weak_ptr<std::optional<Reply>>> awaited_;
+  io::TaskGroup tasks_;
+};
+
+}  // namespace recovery::clients::codex

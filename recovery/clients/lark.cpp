@@ -1,0 +1,183 @@
+#include "recovery/clients/lark.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "recovery/io/json.hpp"
+
+namespace recovery::clients::lark {
+namespace {
+
+using namespace std::chrono_literals;
+namespace http = io::http;
+namespace json = io::json;
+
+constexpr io::Duration call_limit = 20s;
+constexpr io::Duration token_margin = 180s;
+constexpr int page_limit = 200;
+constexpr std::string_view messages_path = "/open-apis/im/v1/messages";
+
+bool among(std::int64_t code, std::initializer_list<std::int64_t> codes) {
+  return std::ranges::count(codes, code) != 0;
+}
+
+bool is_bad_token(std::int64_t code) { return among(code, {99991661, 99991663, 99991664, 99991665}); }
+
+// A missing permission or a mute is `unavailable`: an operator can mend it, and the reply is still owed.
+Failure failure_of(std::int64_t code) {
+  if (among(code, {230011, 230110, 232009, 99992354})) return Failure::gone;
+  if (among(code, {230001, 230022, 230025, 230028})) return Failure::refused;
+  return Failure::unavailable;
+}
+
+/// The fields that events and reads spell alike.
+std::optional<Message> decode_common(json::View message, std::string_view type, std::string_view content) {
+  constexpr std::int64_t year_5000 = 95'617'584'000'000;
+  const auto millis = io::parse_integer(message["create_time"].text());
+  if (!millis || *millis < 0 || *millis > year_5000 || message["message_id"].text().empty())
+    return std::nullopt;
+  const json::Value parsed = json::parse(content);
+  const bool plain_text = type == "text";
+  return Message{.id = MessageId(message["message_id"].text()),
+                 .chat = ChatId(message["chat_id"].text()),
+                 .parent = MessageId(message["parent_id"].text()),
+                 .plain_text = plain_text,
+                 .text = std::string(plain_text ? json::View(parsed)["text"].text() : content),
+                 .created_at = io::WallTime(std::chrono::milliseconds(*millis)),
+                 .deleted = message["deleted"].boolean().value_or(false)};
+}
+
+std::optional<Message> decode_item(json::View item) {
+  auto message = decode_common(item, item["msg_type"].text(), item["body"]["content"].text());
+  if (message) {
+    message->sender = SenderId(item["sender"]["id"].text());
+    message->from_user = item["sender"]["sender_type"].text() == "user";
+  }
+  return message;
+}
+
+Event decode_received(json::View event) {
+  const json::View fields = event["message"];
+  auto message = decode_common(fields, fields["message_type"].text(), fields["content"].text());
+  if (!message) return OtherEvent();
+  message->sender = SenderId(event["sender"]["sender_id"]["open_id"].text());
+  message->from_user = event["sender"]["sender_type"].text() == "user";
+  message->in_group = fields["chat_type"].text() != "p2p";
+  return *message;
+}
+
+std::string path_of(const MessageId& id) {
+  return fmt::format("{}/{}", messages_path, io::url_escape(id.text()));
+}
+
+}  // namespace
+
+Event decode_event(std::string_view body, const io::Secret& verification_token) {
+  const json::Value parsed = json::parse(body);
+  const json::View root(parsed);
+  if (root["type"].text() == "url_verification" && verification_token.matches(root["token"].text())) {
+    return Challenge{.answer = json::serialize(json::Object{{"challenge", root["challenge"].text()}})};
+  }
+  if (!verification_token.matches(root["header"]["token"].text())) return Unverified();
+  const std::string_view type = root["header"]["event_type"].text();
+  if (type == "im.message.receive_v1") return decode_received(root["event"]);
+  if (type == "im.message.recalled_v1")
+    return Recall{.message = MessageId(root["event"]["message_id"].text())};
+  return OtherEvent();
+}
+
+struct Client::Answer {
+  json::Value body;
+
+  json::View data() const { return json::View(body)["data"]; }
+};
+
+Client::Client(io::Host host, Config config)
+    : clock_(host.clock), config_(std::move(config)), http_(host.clock, host.network, config_.url) {}
+
+io::Task<bool> Client::renew_token() {
+  const json::Object credentials{{"app_id", config_.app_id.text()},
+                                 {"app_secret", config_.app_secret.reveal()}};
+  const io::Instant asked_at = clock_.now();
+  const auto response =
+      co_await http_.fetch(http::json_request("POST", "/open-apis/auth/v3/tenant_access_token/internal",
+                                              json::serialize(credentials)),
+                           call_limit);
+  if (!response) co_return false;
+  const json::Value parsed = json::parse(response->body);
+  const json::View answer(parsed);
+  const http::Header header{.name = "Authorization",
+                            .value = std::string(answer["tenant_access_token"].text())};
+  if (answer["code"].integer() != 0 || !header.well_formed()) co_return false;
+  token_ = header.value;
+  const std::chrono::seconds lifetime(
+      std::clamp<std::int64_t>(answer["expire"].integer().value_or(0), 0, 7200));
+  renew_token_at_ = asked_at + lifetime - token_margin;
+  co_return true;
+}
+
+io::Task<Result<Client::Answer>> Client::call(http::Request request) {
+  // Lark refuses a bad token before it does anything, so one more try with a new token is safe.
+  for (int attempt = 0; attempt < 2; ++attempt) {
+    if (clock_.now() >= renew_token_at_) {
+      const bool renewed = co_await renew_token();
+      if (!renewed) break;
+    }
+    request.headers.set("Authorization", "Bearer " + token_);
+    const auto response = co_await http_.fetch(request, call_limit);
+    if (!response) break;
+    Answer answer{.body = json::parse(response->body)};
+    const std::int64_t code = json::View(answer.body)["code"].integer().value_or(-1);
+    if (code == 0) co_return answer;
+    if (!is_bad_token(code)) co_return std::unexpected(failure_of(code));
+    renew_token_at_ = io::at_once;
+  }
+  co_return std::unexpected(Failure::unavailable);
+}
+
+io::Task<Result<MessageId>> Client::reply(MessageId to, std::string text, std::string uuid) {
+  const std::string content = json::serialize(json::Object{{"text", text}});
+  const json::Object body{{"msg_type", "text"}, {"content", content}, {"uuid", uuid}};
+  const auto answer =
+      co_await call(http::json_request("POST", path_of(to) + "/reply", json::serialize(body)));
+  if (!answer) co_return std::unexpected(answer.error());
+  MessageId id(answer->data()["message_id"].text());
+  if (id.empty()) co_return std::unexpected(Failure::unavailable);
+  co_return id;
+}
+
+io::Task<Result<Message>> Client::read(MessageId id) {
+  const auto answer = co_await call(http::get_request(path_of(id)));
+  if (!answer) co_return std::unexpected(answer.error());
+  for (const json::View item : answer->data()["items"].items()) {
+    auto message = decode_item(item);
+    if (!message || message->id != id) continue;
+    if (message->deleted) co_return std::unexpected(Failure::gone);
+    co_return std::move(*message);
+  }
+  co_return std::unexpected(Failure::unavailable);
+}
+
+io::Task<Result<std::vector<Message>>> Client::list(ChatId chat, io::WallTime since) {
+  const std::string first_page = fmt::format(
+      "{}?container_id_type=chat&container_id={}&start_time={}&sort_type=ByCreateTimeAsc&page_size=50",
+      messages_path, io::url_escape(chat.text()), io::unix_seconds(since));
+  std::vector<Message> messages;
+  std::string target = first_page;
+  for (int page = 0; page < page_limit; ++page) {
+    const auto answer = co_await call(http::get_request(target));
+    if (!answer) co_return std::unexpected(answer.error());
+    for (const json::View item : answer->data()["items"].items()) {
+      auto message = decode_item(item);
+      // A list with a gap would prove nothing about what the chat does not hold.
+      if (!message) co_return std::unexpected(Failure::unavailable);
+      messages.push_back(std::move(*message));
+    }
+    if (answer->data()["has_more"].boolean() != true) co_return messages;
+    target = first_page + "&page_token=" + io::url_escape(answer->data()["page_token"].text());
+  }
+  co_return std::unexpected(Failure::unavailable);
+}
+
+}  // namespace recovery::clients::lark

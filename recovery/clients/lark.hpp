@@ -1,0 +1,86 @@
+#pragma once
+
+#include <variant>
+#include <vector>
+
+#include "recovery/io/host.hpp"
+#include "recovery/io/http_client.hpp"
+#include "recovery/io/secret.hpp"
+
+namespace recovery::clients::lark {
+
+using MessageId = io::Id<struct MessageTag>;
+using ChatId = io::Id<struct ChatTag>;
+using SenderId = io::Id<struct SenderTag>;
+
+struct Config {
+  io::Url url;
+  SenderId app_id;
+  io::Secret app_secret;
+  io::Secret verification_token;
+};
+
+struct Message {
+  MessageId id;
+  ChatId chat;
+  MessageId parent;
+  /// A user's open id, or an app's id.
+  SenderId sender;
+  bool from_user = false;
+  /// Only events say so.
+  bool in_group = false;
+  bool plain_text = false;
+  /// For any other type of message, its content as JSON.
+  std::string text;
+  io::WallTime created_at;
+  bool deleted = false;
+};
+
+struct Recall {
+  MessageId message;
+};
+/// Lark checks the webhook's address, and wants this body back.
+struct Challenge {
+  std::string answer;
+};
+struct OtherEvent {};
+struct Unverified {};
+using Event = std::variant<Unverified, OtherEvent, Challenge, Recall, Message>;
+
+Event decode_event(std::string_view body, const io::Secret& verification_token);
+
+enum class Failure : std::uint8_t {
+  unavailable,  ///< Worth another try. A write may have been carried out.
+  gone,         ///< The message or its chat no longer exists.
+  refused,      ///< Lark will never take this content.
+};
+
+template <class T>
+using Result = std::expected<T, Failure>;
+
+class Client {
+ public:
+  Client(io::Host host, Config config);
+
+  const Config& config() const { return config_; }
+
+  /// Lark carries out calls that share a `uuid` at most once in an hour.
+  io::Task<Result<MessageId>> reply(MessageId to, std::string text, std::string uuid);
+  io::Task<Result<Message>> read(MessageId id);
+  /// Oldest first, from the start of the second that holds `since`.
+  io::Task<Result<std::vector<Message>>> list(ChatId chat, io::WallTime since);
+
+ private:
+  struct Answer;
+
+  io::Task<Result<Answer>> call(io::http::Request request);
+  io::Task<bool> renew_token();
+
+  io::Clock& clock_;
+  Config config_;
+  io::http::Client http_;
+  std::string token_;
+  io::Instant renew_token_at_ = io::at_once;
+};
+
+}  // namespace recovery::clients::lark

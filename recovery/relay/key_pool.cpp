@@ -1,0 +1,94 @@
+#include "recovery/relay/key_pool.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace recovery::relay {
+namespace {
+
+constexpr store::Schema schema{.application_id = 0x52454c59, .version = 1, .tables = R"(
+  CREATE TABLE cooldowns (
+    key_id TEXT NOT NULL, model TEXT NOT NULL, cause TEXT NOT NULL, until INTEGER NOT NULL,
+    PRIMARY KEY (key_id, model)) STRICT)"};
+
+}  // namespace
+
+KeyPool::KeyPool(io::Host host, store::Database& database, std::span<const Key> keys)
+    : host_(host), database_(database), keys_(keys) {
+  database.adopt(schema);
+  store::Query stored = database.query("SELECT key_id, model, cause, until FROM cooldowns");
+  KeyId key;
+  std::string model;
+  Cause cause{};
+  for (io::WallTime until; stored.next(key, model, cause, until);) {
+    // Bounded again, in case the wall clock was set back.
+    const io::Instant end = host.clock.now() + std::min(until - host.clock.wall(), longest_cooldown);
+    cooldowns_[key][model] = {.until = end, .cause = cause};
+    if (!model.empty()) model_cooldowns_end_ = std::max(model_cooldowns_end_, end);
+  }
+}
+
+std::optional<KeyPool::Cooldown> KeyPool::longest_cooldown_of(const Key& key, std::string_view model) const {
+  const auto of_key = cooldowns_.find(key.id);
+  if (of_key == cooldowns_.end()) return std::nullopt;
+  std::optional<Cooldown> longest;
+  for (const std::string_view scope : {std::string_view(), model}) {
+    const auto found = of_key->second.find(scope);
+    if (found != of_key->second.end() &&
+        found->second.until > (longest ? longest->until : host_.clock.now())) {
+      longest = found->second;
+    }
+  }
+  return longest;
+}
+
+const Key* KeyPool::first_usable(std::string_view model, std::span<const Key* const> tried) const {
+  const auto usable = std::ranges::find_if(keys_, [&](const Key& key) {
+    return std::ranges::count(tried, &key) == 0 && !longest_cooldown_of(key, model);
+  });
+  return usable != keys_.end() ? &*usable : nullptr;
+}
+
+bool KeyPool::tells_models_apart() const { return host_.clock.now() < model_cooldowns_end_; }
+
+KeyPool::Shortage KeyPool::shortage(std::string_view model) const {
+  Shortage shortage{.wait = longest_cooldown};
+  for (const Key& key : keys_) {
+    const auto cooldown = longest_cooldown_of(key, model);
+    shortage.wait = std::min(shortage.wait, cooldown ? cooldown->until - host_.clock.now() : io::Duration());
+    shortage.all_out_of_quota = shortage.all_out_of_quota && cooldown && cooldown->cause == Cause::quota;
+  }
+  return shortage;
+}
+
+io::Task<> KeyPool::cool_down(const Key& key, std::string model, Refusal refusal) {
+  if (refusal.covers_every_model()) model.clear();
+  const io::Instant now = host_.clock.now();
+  const io::Instant end = now + refusal.cooldown();
+  Cooldowns& of_key = cooldowns_[key.id];
+  std::erase_if(of_key, [&](const auto& entry) { return entry.second.until <= now; });
+  if (const auto running = of_key.find(model); running != of_key.end() && running->second.until >= end)
+    co_return;
+  of_key[model] = {.until = end, .cause = refusal.cause};
+  if (!model.empty()) model_cooldowns_end_ = std::max(model_cooldowns_end_, end);
+  host_.log.write(fmt::format("key {} rests for {} s: {}", key.id.text(),
+                              std::chrono::ceil<std::chrono::seconds>(refusal.cooldown()).count(),
+                              io::name_of(refusal.cause)));
+
+  const io::WallTime wall = host_.clock.wall();
+  auto save = [&] {
+    database_.execute("DELETE FROM cooldowns WHERE until <= ?", wall);
+    database_.execute(
+        "INSERT INTO cooldowns VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE "
+        "SET cause = excluded.cause, until = excluded.until WHERE excluded.until > until",
+        key.id, model, refusal.cause, wall + refusal.cooldown());
+  };
+  try {
+    co_await database_.transact("cooldown", save);
+  } catch (const store::StoreError& error) {
+    host_.log.write(fmt::format("the rest of key {} was not stored: {}", key.id.text(), error.what()));
+  }
+}
+
+}  // namespace recovery::relay

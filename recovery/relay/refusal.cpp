@@ -1,0 +1,97 @@
+#include "recovery/relay/refusal.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace recovery::relay {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr auto error_paths = std::to_array<std::string_view>(
+    {"type", "code", "resets_at", "resets_in_seconds", "headers.retry-after",  //
+     "error.type", "error.code", "error.resets_at", "error.resets_in_seconds",
+     "error.headers.retry-after",  //
+     "response.status", "response.error.type", "response.error.code", "response.error.resets_at",
+     "response.error.resets_in_seconds", "response.error.headers.retry-after"});
+
+constexpr auto quota_words = std::to_array<std::string_view>(
+    {"insufficient_quota", "credit_balance_exhausted", "usage_limit_reached", "usage_not_included",
+     "organization_usage_limit_exceeded", "organization_spend_limit_exceeded", "project_spend_limit_exceeded",
+     "api_key_spend_limit_exceeded"});
+
+constexpr auto rate_limit_words = std::to_array<std::string_view>(
+    {"rate_limit_exceeded", "rate_limit_error", "too_many_requests", "slow_down"});
+
+/// Bounded first, because upstream's figure may overflow any count of microseconds.
+std::optional<io::Duration> seconds_in(std::string_view text) {
+  constexpr std::int64_t far_future = 1'000'000'000'000;
+  const auto seconds = io::parse_integer(text.substr(0, text.find('.')));
+  if (!seconds) return std::nullopt;
+  return std::chrono::seconds(std::clamp<std::int64_t>(*seconds, 0, far_future));
+}
+
+std::optional<io::Duration> retry_after(std::string_view header, io::WallTime now) {
+  if (const auto date = io::parse_http_date(header)) return *date - now;
+  // The header allows no fractions, but some servers send them, and a shorter wait would be too short.
+  if (const auto exact = io::parse_duration(std::string(header) + "s")) return exact;
+  return seconds_in(header);
+}
+
+/// `prefix` leads to one error object.
+std::optional<Refusal> classify(const JsonPicker& picked, const std::string& prefix, io::WallTime now) {
+  const std::array names{picked[prefix + "code"], picked[prefix + "type"]};
+  const auto among = [&](const auto& words) {
+    return std::ranges::find_first_of(names, words) != names.end();
+  };
+  if (!among(quota_words) && !among(rate_limit_words)) return std::nullopt;
+
+  Refusal refusal{.cause = among(quota_words) ? Cause::quota : Cause::rate_limit};
+  if (const auto left = seconds_in(picked[prefix + "resets_in_seconds"])) {
+    refusal.wait = left;
+  } else if (const auto reset = seconds_in(picked[prefix + "resets_at"])) {
+    refusal.wait = io::WallTime(*reset) - now;
+  } else {
+    refusal.wait = retry_after(picked[prefix + "headers.retry-after"], now);
+  }
+  return refusal;
+}
+
+std::optional<Refusal> classify_event(const JsonPicker& picked, io::WallTime now) {
+  const std::string_view type = picked["type"];
+  if (type == "response.failed" && picked["response.status"] == "failed") {
+    return classify(picked, "response.error.", now);
+  }
+  if (!type.empty() && type != "error") return std::nullopt;
+  const auto nested = classify(picked, "error.", now);
+  return nested || type.empty() ? nested : classify(picked, "", now);
+}
+
+}  // namespace
+
+io::Duration Refusal::cooldown() const {
+  return std::clamp<io::Duration>(wait.value_or(covers_every_model() ? 300s : 30s), 1s, longest_cooldown);
+}
+
+ErrorReader::ErrorReader() : picker_(error_paths) {}
+
+std::optional<Refusal> ErrorReader::finish(io::WallTime now) {
+  const auto refusal = picker_.finish() ? classify_event(picker_, now) : std::nullopt;
+  picker_.restart();
+  return refusal;
+}
+
+bool refuses_key(int status) { return status == 429 || status == 401 || status == 403; }
+
+Refusal read_refusal(const io::http::Response& response, io::WallTime now) {
+  ErrorReader reader;
+  reader.feed(response.body);
+  Refusal refusal = reader.finish(now).value_or(Refusal{.cause = Cause::rate_limit});
+  if (refusal.cause != Cause::quota && response.status != 429) {
+    refusal.cause = response.status == 401 ? Cause::unauthorized : Cause::forbidden;
+  }
+  if (const auto asked = retry_after(response.headers["Retry-After"], now)) refusal.wait = asked;
+  return refusal;
+}
+
+}  // namespace recovery::relay

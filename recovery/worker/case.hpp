@@ -1,0 +1,28 @@
+#pragma once
+
+#include <memory>
+
+#include "recovery/worker/policy.hpp"
+
+namespace recovery::worker {
+
+/// All that the store knows about one request, read at one moment.
+struct Case {
+  Request request;
+  /// In order of attempt. Only the last can be queued or dispatched.
+  std::vector<Turn> turns;
+  std::shared_ptr<const Policy> policy;
+  bool stopped = false;
+  bool recalled = false;
+  bool has_later_input = false;
+  /// Whether another request of the session is queued or running.
+  bool session_busy = false;
+
+  const Message& message() const { return request.message; }
+  bool uses_api_pool() const {
+    const Binding* binding = policy->binding_for(request);
+    return binding != nullptr && policy->uses_api_pool(*binding);
+  }
+};
+
+}  // namespace recovery::worker

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "recovery/io/host.hpp"
+#include "recovery/io/url.hpp"
+#include "recovery/worker/store.hpp"
+
+namespace recovery::worker {
+
+/// What every part of the worker shares.
+struct Context {
+  io::Host host;
+  Store& store;
+  /// Signalled when the store may hold new work, or news for a running turn.
+  io::Signal& changed;
+
+  io::WallTime wall() const { return host.clock.wall(); }
+  /// One line about one request. Never give it any of a message's content.
+  void log(const RequestId& request, std::string_view what, std::string_view detail = "") const {
+    host.log.write("request " + io::url_escape(request.text()) + " " + std::string(what) +
+                   std::string(detail));
+  }
+};
+
+}  // namespace recovery::worker

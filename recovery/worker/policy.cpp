@@ -1,0 +1,58 @@
+#include "recovery/worker/policy.hpp"
+
+#include "recovery/io/json.hpp"
+
+namespace recovery::worker {
+
+namespace json = io::json;
+
+const Binding* Policy::binding_for(const Request& request) const {
+  const auto bound = bindings.find(request.message.chat);
+  const bool allowed = owners.contains(request.message.sender) && bound != bindings.end() &&
+                       bound->second.session == request.session;
+  return allowed ? &bound->second : nullptr;
+}
+
+Policy read_policy(const io::Field& document) {
+  document.allow_keys({"revision", "owners", "bindings", "fallback", "steward_api_pool"});
+  Policy policy;
+  if (const io::Field* revision = document.find("revision"))
+    policy.revision = revision->integer(0, INT64_MAX);
+  for (const io::Field& owner : document["owners"].items()) policy.owners.emplace(owner.nonempty_text());
+  for (const io::Field& entry : document["bindings"].members()) {
+    entry.allow_keys({"session", "role", "executor"});
+    std::string session = entry.key();
+    entry.read("session", session);
+    Binding binding{.session = SessionId(session)};
+    entry.read("role", binding.role);
+    entry.read("executor", binding.executor);
+    for (const auto& [chat, other] : policy.bindings) {
+      // Otherwise an ordinary chat could reach a steward's thread, and the paid pool with it.
+      if (other.session == binding.session && other.role != binding.role) {
+        entry.fail("another chat is bound to this session with another role");
+      }
+    }
+    policy.bindings.emplace(entry.key(), std::move(binding));
+  }
+  document.read("fallback", policy.fallback);
+  document.read("steward_api_pool", policy.steward_api_pool);
+  return policy;
+}
+
+std::string to_json(const Policy& policy) {
+  json::Array owners;
+  for (const UserId& owner : policy.owners) owners.emplace_back(owner.text());
+  json::Object bindings;
+  for (const auto& [chat, binding] : policy.bindings) {
+    bindings[chat.text()] = json::Object{{"session", binding.session.text()},
+                                         {"role", io::name_of(binding.role)},
+                                         {"executor", io::name_of(binding.executor)}};
+  }
+  return json::serialize(json::Object{{"revision", policy.revision},
+                                      {"owners", owners},
+                                      {"bindings", bindings},
+                                      {"fallback", io::name_of(policy.fallback)},
+                                      {"steward_api_pool", policy.steward_api_pool}});
+}
+
+}  // namespace recovery::worker

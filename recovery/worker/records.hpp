@@ -1,0 +1,115 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "recovery/io/id.hpp"
+#include "recovery/io/names.hpp"
+#include "recovery/io/process.hpp"
+#include "recovery/io/time.hpp"
+
+/// What the worker stores. Enumerators are stored by name, so renaming one needs a migration.
+namespace recovery::worker {
+
+using RequestId = io::Id<struct RequestTag>;
+using ChatId = io::Id<struct ChatTag>;
+using UserId = io::Id<struct UserTag>;
+using SessionId = io::Id<struct SessionTag>;
+using ReplyId = io::Id<struct ReplyTag>;
+
+/// Why a request has no answer, in order of precedence. Those before `backoff` are final.
+BOOST_DEFINE_ENUM_CLASS(Hold, stopped, unauthorized, source_changed, later_input, not_recoverable,
+                        attempts_spent, not_quota, anchor_missing, effect_observed, effect_unknown, backoff,
+                        fallback_disabled, session_busy, readback_unavailable, readback_unstable,
+                        source_unavailable, capacity_stale, no_capacity)
+
+constexpr bool is_final(Hold hold) { return hold < Hold::backoff; }
+
+/// The reason that takes precedence, of those that apply.
+constexpr std::optional<Hold> first_of(std::optional<Hold> one, std::optional<Hold> other) {
+  return one && (!other || *one < *other) ? one : other;
+}
+
+BOOST_DEFINE_ENUM_CLASS(Channel, lark, app)
+BOOST_DEFINE_ENUM_CLASS(MessageKind, text, stop, command, attachment)
+BOOST_DEFINE_ENUM_CLASS(ExecutorKind, antigravity, codex)
+
+struct Message {
+  RequestId id;
+  Channel channel = Channel::lark;
+  ChatId chat;
+  UserId sender;
+  MessageKind kind = MessageKind::text;
+  bool in_group = false;
+  std::string text;
+  io::WallTime written_at;
+};
+
+/// `failed` waits for recovery, and `ended` never runs again.
+BOOST_DEFINE_ENUM_CLASS(RequestState, queued, running, failed, ended, answered)
+
+struct Request {
+  Message message;
+  /// Orders messages that were written at the same time.
+  std::int64_t arrival = 0;
+  SessionId session;
+  RequestState state = RequestState::queued;
+  std::optional<Hold> hold;
+};
+
+/// Where a turn went, and how to find it there. It is stored before anything is sent.
+struct Anchor {
+  ExecutorKind executor = ExecutorKind::antigravity;
+  /// The cascade or thread.
+  std::string context;
+  /// Antigravity: the index that the input's step will get.
+  std::size_t first_step = 0;
+  /// Codex: the thread's last turn before this one, and the process that was asked.
+  std::string previous_turn;
+  io::ProcessId process;
+};
+
+/// `quota` is the only one that recovery can follow. `lost` means that the outcome is unknown.
+BOOST_DEFINE_ENUM_CLASS(Failure, quota, quota_after_activity, quota_unwatched, error, interrupted, lost)
+BOOST_DEFINE_ENUM_CLASS(TurnState, queued, dispatched, completed, failed, cancelled)
+
+struct Turn {
+  RequestId request;
+  /// 0 for the first run, then one more for each continuation.
+  int attempt = 0;
+  TurnState state = TurnState::queued;
+  Anchor anchor;
+  io::WallTime dispatched_at;
+  io::WallTime ended_at;
+  std::optional<Failure> failure;
+
+  bool is_continuation() const { return attempt > 0; }
+  std::string id() const {
+    return request.text() + (is_continuation() ? "-quota-" + std::to_string(attempt) : "-run");
+  }
+};
+
+struct Session {
+  SessionId id;
+  std::string cascade;
+  std::string thread;
+  bool thread_on_api_pool = false;
+  /// After a fallback, the session stays on Codex, where its conversation went on, while this policy lasts.
+  std::int64_t on_codex_under_revision = 0;
+};
+
+BOOST_DEFINE_ENUM_CLASS(ReplyKind, answer, notice)
+BOOST_DEFINE_ENUM_CLASS(ReplyState, pending, delivered, refused)
+
+struct Reply {
+  /// Also Lark's `uuid`.
+  ReplyId id;
+  RequestId request;
+  ReplyKind kind = ReplyKind::answer;
+  std::string text;
+  ReplyState state = ReplyState::pending;
+  std::optional<io::WallTime> first_sent_at;
+};
+
+}  // namespace recovery::worker

@@ -1,0 +1,67 @@
+#include "recovery/worker/scheduler.hpp"
+
+#include "recovery/worker/delivery.hpp"
+
+namespace recovery::worker {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// Due times are wall times, so a step of that clock is noticed within this.
+constexpr io::Duration longest_sleep = 60s;
+constexpr io::Duration pause_after_store_error = 5s;
+/// Keeps a restart with a large backlog from flooding Lark and the executors.
+constexpr int jobs_of_one_kind_limit = 32;
+
+}  // namespace
+
+io::Task<> Scheduler::run() {
+  while (true) {
+    io::Duration sleep = pause_after_store_error;
+    try {
+      sleep = start_due_jobs() - context_.wall();
+    } catch (const store::StoreError& error) {
+      context_.host.log.write(std::string("the store cannot be read: ") + error.what());
+    }
+    co_await context_.changed.wait(context_.host.clock.now() + sleep);
+  }
+}
+
+io::WallTime Scheduler::start_due_jobs() {
+  Store& store = context_.store;
+  const io::WallTime now = context_.wall();
+  for (const SessionId& id : store.sessions_due(now)) start(busy_sessions_, id.text(), queue_.advance(id));
+  for (const RequestId& id : store.recoveries_due(now, jobs_of_one_kind_limit)) {
+    start(busy_recoveries_, id.text(), planner_.review(id));
+  }
+  for (const RequestId& id : store.deliveries_due(now, jobs_of_one_kind_limit)) {
+    start(busy_deliveries_, id.text(), deliver(context_, lark_, id));
+  }
+  return std::min(store.next_due_after(now).value_or(io::WallTime::max()), now + longest_sleep);
+}
+
+void Scheduler::start(Busy& busy, const std::string& key, io::Task<> job) {
+  if (busy.insert(key).second) jobs_.spawn(supervise(busy, key, std::move(job)));
+}
+
+io::Task<> Scheduler::supervise(Busy& busy, std::string key, io::Task<> job) {
+  bool store_failed = false;
+  try {
+    co_await job;
+  } catch (const store::StoreError& error) {
+    context_.host.log.write(std::string("the store failed: ") + error.what());
+    store_failed = true;
+  }
+  if (store_failed) co_await context_.host.clock.sleep(pause_after_store_error);
+  busy.erase(key);
+  context_.changed.notify();
+}
+
+bool Scheduler::idle() const {
+  Store& store = context_.store;
+  const io::WallTime now = context_.wall();
+  return jobs_.empty() && store.sessions_due(now).empty() && store.recoveries_due(now, 1).empty() &&
+         store.deliveries_due(now, 1).empty();
+}
+
+}  // namespace recovery::worker

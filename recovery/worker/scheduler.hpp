@@ -1,0 +1,38 @@
+#pragma once
+
+#include <set>
+
+#include "recovery/io/task_group.hpp"
+#include "recovery/worker/queue.hpp"
+
+namespace recovery::worker {
+
+/// Starts whatever the store says is due. No job keeps anything that the store lacks, so a restart and a
+/// store error are mended the same way: the job is found due again.
+class Scheduler {
+ public:
+  Scheduler(Context context, Queue& queue, Planner& planner, clients::lark::Client& lark)
+      : context_(context), queue_(queue), planner_(planner), lark_(lark), jobs_(context.host.clock) {}
+
+  io::Task<> run();
+  /// Whether nothing will happen until time passes or something comes in.
+  bool idle() const;
+
+ private:
+  using Busy = std::set<std::string, std::less<>>;
+
+  io::WallTime start_due_jobs();
+  void start(Busy& busy, const std::string& key, io::Task<> job);
+  io::Task<> supervise(Busy& busy, std::string key, io::Task<> job);
+
+  Context context_;
+  Queue& queue_;
+  Planner& planner_;
+  clients::lark::Client& lark_;
+  Busy busy_sessions_;
+  Busy busy_recoveries_;
+  Busy busy_deliveries_;
+  io::TaskGroup jobs_;
+};
+
+}  // namespace recovery::worker

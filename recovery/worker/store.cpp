@@ -1,0 +1,233 @@
+#include "recovery/worker/store.hpp"
+
+namespace recovery::worker {
+namespace {
+
+// Times are microseconds since 1970. A request has a `due` exactly while it is queued, running or failed.
+constexpr store::Schema schema{.application_id = 0x574f524b, .version = 1, .tables = R"(
+  CREATE TABLE policy (only INTEGER PRIMARY KEY, current TEXT NOT NULL, configured TEXT NOT NULL) STRICT;
+  CREATE TABLE requests (
+    arrival INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, channel TEXT NOT NULL, chat TEXT NOT NULL,
+    sender TEXT NOT NULL, kind TEXT NOT NULL, in_group INTEGER NOT NULL, written_at INTEGER NOT NULL,
+    session TEXT NOT NULL, state TEXT NOT NULL, hold TEXT, due INTEGER, delivery_due INTEGER,
+    text TEXT NOT NULL) STRICT;
+  CREATE INDEX requests_in_chat ON requests (chat, kind, written_at);
+  CREATE INDEX requests_due ON requests (due) WHERE due IS NOT NULL;
+  CREATE INDEX requests_in_queue ON requests (session, written_at) WHERE state IN ('queued', 'running');
+  CREATE INDEX deliveries_due ON requests (delivery_due) WHERE delivery_due IS NOT NULL;
+  CREATE TABLE recalls (request TEXT PRIMARY KEY) STRICT, WITHOUT ROWID;
+  CREATE TABLE turns (
+    request TEXT, attempt INTEGER, state TEXT NOT NULL, executor TEXT NOT NULL, context TEXT NOT NULL,
+    first_step INTEGER NOT NULL, previous_turn TEXT NOT NULL, process TEXT NOT NULL,
+    dispatched_at INTEGER NOT NULL, ended_at INTEGER NOT NULL, failure TEXT,
+    PRIMARY KEY (request, attempt)) STRICT, WITHOUT ROWID;
+  CREATE TABLE sessions (
+    id TEXT PRIMARY KEY, cascade TEXT NOT NULL, thread TEXT NOT NULL, thread_on_api_pool INTEGER NOT NULL,
+    on_codex_under_revision INTEGER NOT NULL) STRICT, WITHOUT ROWID;
+  CREATE TABLE replies (
+    position INTEGER PRIMARY KEY, request TEXT NOT NULL, id TEXT NOT NULL, kind TEXT NOT NULL,
+    state TEXT NOT NULL, first_sent_at INTEGER, text TEXT NOT NULL, UNIQUE (request, id)) STRICT)"};
+
+template <class Id>
+std::vector<Id> ids_from(store::Query rows) {
+  std::vector<Id> ids;
+  for (Id id; rows.next(id);) ids.push_back(id);
+  return ids;
+}
+
+}  // namespace
+
+Store::Store(store::Database& database, const Policy& configured) : database_(database) {
+  database.adopt(schema);
+  const std::string wanted = to_json(configured);
+  std::string last_configured;
+  const bool has_policy = database.query("SELECT configured FROM policy").next(last_configured);
+  if (last_configured == wanted) return;
+  Policy next = configured;
+  next.revision = has_policy ? policy()->revision + 1 : 1;
+  database.execute("REPLACE INTO policy VALUES (1, ?, ?)", to_json(next), wanted);
+}
+
+std::shared_ptr<const Policy> Store::policy() {
+  // Compared with the stored text each time, so that a rolled-back change cannot linger in memory.
+  std::string text;
+  database_.query("SELECT current FROM policy").next(text);
+  if (text != parsed_policy_text_) {
+    parsed_policy_ = std::make_shared<const Policy>(read_policy(io::Field::parse(text, "the stored policy")));
+    parsed_policy_text_ = std::move(text);
+  }
+  return parsed_policy_;
+}
+
+void Store::replace_policy(Policy policy) {
+  policy.revision = this->policy()->revision + 1;
+  database_.execute("UPDATE policy SET current = ?", to_json(policy));
+}
+
+bool Store::add_request(const Request& request, std::optional<io::WallTime> due) {
+  const Message& message = request.message;
+  return database_.execute(
+      "INSERT INTO requests (id, channel, chat, sender, kind, in_group, written_at, text, session, state, "
+      "hold, due) "
+      "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO NOTHING",
+      message.id, message.channel, message.chat, message.sender, message.kind, message.in_group,
+      message.written_at, message.text, request.session, request.state, request.hold, due);
+}
+
+void Store::add_recall(const RequestId& id) { database_.execute("REPLACE INTO recalls VALUES (?)", id); }
+
+std::optional<Request> Store::request(const RequestId& id) {
+  Request request{.message = {.id = id}};
+  Message& message = request.message;
+  const bool found =
+      database_
+          .query(
+              "SELECT channel, chat, sender, kind, in_group, written_at, text, arrival, session, state, hold "
+              "FROM requests WHERE id = ?",
+              id)
+          .next(message.channel, message.chat, message.sender, message.kind, message.in_group,
+                message.written_at, message.text, request.arrival, request.session, request.state,
+                request.hold);
+  return found ? std::optional(std::move(request)) : std::nullopt;
+}
+
+Case Store::load(const RequestId& id) {
+  std::optional<Request> found = request(id);
+  if (!found) throw store::StoreError("a request is missing from the store");
+  Case loaded{.request = std::move(*found), .turns = turns(id), .policy = policy()};
+  const Message& message = loaded.message();
+  const auto followed_by = [&](MessageKind kind) {
+    return database_
+        .query("SELECT 1 FROM requests WHERE chat = ? AND kind = ? AND (written_at, arrival) > (?, ?)",
+               message.chat, kind, message.written_at, loaded.request.arrival)
+        .next();
+  };
+  loaded.stopped = followed_by(MessageKind::stop);
+  loaded.has_later_input = followed_by(MessageKind::text) || followed_by(MessageKind::attachment) ||
+                           followed_by(MessageKind::command);
+  loaded.recalled = database_.query("SELECT 1 FROM recalls WHERE request = ?", id).next();
+  loaded.session_busy =
+      database_
+          .query("SELECT 1 FROM requests WHERE session = ? AND state IN ('queued', 'running') AND id != ?",
+                 loaded.request.session, id)
+          .next();
+  return loaded;
+}
+
+void Store::update(const RequestId& id, RequestState state, std::optional<Hold> hold,
+                   std::optional<io::WallTime> due) {
+  database_.execute("UPDATE requests SET state = ?, hold = ?, due = ? WHERE id = ?", state, hold, due, id);
+}
+
+std::optional<RequestId> Store::head_of_queue(const SessionId& session, io::WallTime now) {
+  RequestId head;
+  const bool found =
+      database_
+          .query(
+              "SELECT id FROM requests WHERE session = ? AND state IN ('queued', 'running') AND "
+              "(due <= ? OR state = 'running' OR "
+              " NOT EXISTS (SELECT 1 FROM turns WHERE request = id AND attempt > 0)) "
+              "ORDER BY state != 'running', written_at, arrival LIMIT 1",
+              session, now)
+          .next(head);
+  return found ? std::optional(head) : std::nullopt;
+}
+
+void Store::postpone_queue(const SessionId& session, io::WallTime until) {
+  database_.execute("UPDATE requests SET due = ? WHERE session = ? AND state IN ('queued', 'running')", until,
+                    session);
+}
+
+void Store::wake(const std::optional<ChatId>& chat, io::WallTime now) {
+  database_.execute("UPDATE requests SET due = ?1 WHERE due > ?1 AND (?2 IS NULL OR chat = ?2)", now, chat);
+}
+
+std::vector<Turn> Store::turns(const RequestId& id) {
+  store::Query rows = database_.query(
+      "SELECT attempt, state, executor, context, first_step, previous_turn, process, dispatched_at, "
+      "ended_at, "
+      "failure FROM turns WHERE request = ? ORDER BY attempt",
+      id);
+  std::vector<Turn> turns;
+  Turn turn{.request = id};
+  Anchor& anchor = turn.anchor;
+  while (rows.next(turn.attempt, turn.state, anchor.executor, anchor.context, anchor.first_step,
+                   anchor.previous_turn, anchor.process, turn.dispatched_at, turn.ended_at, turn.failure)) {
+    turns.push_back(turn);
+  }
+  return turns;
+}
+
+void Store::save(const Turn& turn) {
+  const Anchor& anchor = turn.anchor;
+  database_.execute("REPLACE INTO turns VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", turn.request, turn.attempt,
+                    turn.state, anchor.executor, anchor.context, anchor.first_step, anchor.previous_turn,
+                    anchor.process, turn.dispatched_at, turn.ended_at, turn.failure);
+}
+
+Session Store::session(const SessionId& id) {
+  Session session{.id = id};
+  database_
+      .query("SELECT cascade, thread, thread_on_api_pool, on_codex_under_revision FROM sessions WHERE id = ?",
+             id)
+      .next(session.cascade, session.thread, session.thread_on_api_pool, session.on_codex_under_revision);
+  return session;
+}
+
+void Store::save(const Session& session) {
+  database_.execute("REPLACE INTO sessions VALUES (?, ?, ?, ?, ?)", session.id, session.cascade,
+                    session.thread, session.thread_on_api_pool, session.on_codex_under_revision);
+}
+
+std::vector<Reply> Store::replies(const RequestId& id) {
+  store::Query rows = database_.query(
+      "SELECT id, kind, state, first_sent_at, text FROM replies WHERE request = ? ORDER BY position", id);
+  std::vector<Reply> replies;
+  Reply reply{.request = id};
+  while (rows.next(reply.id, reply.kind, reply.state, reply.first_sent_at, reply.text))
+    replies.push_back(reply);
+  return replies;
+}
+
+void Store::save(const Reply& reply) {
+  database_.execute(
+      "INSERT INTO replies (request, id, kind, state, first_sent_at, text) VALUES (?, ?, ?, ?, ?, ?) "
+      "ON CONFLICT DO UPDATE SET state = excluded.state, first_sent_at = excluded.first_sent_at",
+      reply.request, reply.id, reply.kind, reply.state, reply.first_sent_at, reply.text);
+}
+
+void Store::schedule_delivery(const RequestId& id, std::optional<io::WallTime> due) {
+  database_.execute("UPDATE requests SET delivery_due = ? WHERE id = ?", due, id);
+}
+
+// Each order is total, so that a simulated run does not depend on SQLite's choice of plan.
+std::vector<SessionId> Store::sessions_due(io::WallTime now) {
+  return ids_from<SessionId>(
+      database_.query("SELECT DISTINCT session FROM requests WHERE state IN ('queued', 'running') "
+                      "AND (due <= ? OR state = 'running') ORDER BY session",
+                      now));
+}
+
+std::vector<RequestId> Store::recoveries_due(io::WallTime now, int limit) {
+  return ids_from<RequestId>(database_.query(
+      "SELECT id FROM requests WHERE due <= ? AND state = 'failed' ORDER BY due, arrival LIMIT ?", now,
+      limit));
+}
+
+std::vector<RequestId> Store::deliveries_due(io::WallTime now, int limit) {
+  return ids_from<RequestId>(database_.query(
+      "SELECT id FROM requests WHERE delivery_due <= ? ORDER BY delivery_due, arrival LIMIT ?", now, limit));
+}
+
+std::optional<io::WallTime> Store::next_due_after(io::WallTime time) {
+  std::optional<io::WallTime> next;
+  database_
+      .query(
+          "SELECT min(due) FROM (SELECT min(due) AS due FROM requests WHERE due > ?1 UNION ALL "
+          "SELECT min(delivery_due) FROM requests WHERE delivery_due > ?1)",
+          time)
+      .next(next);
+  return next;
+}
+
+}  // namespace recovery::worker

@@ -1,0 +1,59 @@
+#pragma once
+
+#include "recovery/store/database.hpp"
+#include "recovery/worker/case.hpp"
+
+namespace recovery::worker {
+
+/// The worker's tables. It decides nothing. Write only inside `transact`.
+class Store {
+ public:
+  /// The configured policy takes over when the store is new or the configuration has changed since the last
+  /// start. Otherwise one that the App set stays.
+  Store(store::Database& database, const Policy& configured);
+
+  template <class Body>
+  auto transact(std::string_view name, Body& body) {
+    return database_.transact(name, body);
+  }
+
+  std::shared_ptr<const Policy> policy();
+  void replace_policy(Policy policy);
+
+  /// False if the message is already there.
+  bool add_request(const Request& request, std::optional<io::WallTime> due);
+  void add_recall(const RequestId& id);
+  std::optional<Request> request(const RequestId& id);
+  Case load(const RequestId& id);
+  /// `due` is when to look at the request next, if ever.
+  void update(const RequestId& id, RequestState state, std::optional<Hold> hold,
+              std::optional<io::WallTime> due);
+
+  /// The running request, or else the earliest queued one. A continuation that waits does not block others.
+  std::optional<RequestId> head_of_queue(const SessionId& session, io::WallTime now);
+  void postpone_queue(const SessionId& session, io::WallTime until);
+  /// Brings forward the next look at the waiting requests of one chat, or of all.
+  void wake(const std::optional<ChatId>& chat, io::WallTime now);
+
+  std::vector<Turn> turns(const RequestId& id);
+  void save(const Turn& turn);
+  Session session(const SessionId& id);
+  void save(const Session& session);
+
+  std::vector<Reply> replies(const RequestId& id);
+  void save(const Reply& reply);
+  /// When to work on the request's pending replies next, if ever.
+  void schedule_delivery(const RequestId& id, std::optional<io::WallTime> due);
+
+  std::vector<SessionId> sessions_due(io::WallTime now);
+  std::vector<RequestId> recoveries_due(io::WallTime now, int limit);
+  std::vector<RequestId> deliveries_due(io::WallTime now, int limit);
+  std::optional<io::WallTime> next_due_after(io::WallTime time);
+
+ private:
+  store::Database& database_;
+  std::shared_ptr<const Policy> parsed_policy_;
+  std::string parsed_policy_text_;
+};
+
+}  // namespace recovery::worker
