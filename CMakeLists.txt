@@ -49,3 +49,6 @@ endfunction()
 
 add_subdirectory(recovery)
 add_subdirectory(sim)
+add_subdirectory(fixtures)
+add_subdirectory(reports)
+add_subdirectory(conformance)

@@ -1,0 +1,23 @@
+quotasim_library(quotasim_rules
+  SOURCES rules/answers.cpp rules/eventual_recovery.cpp rules/exchanges.cpp rules/key_use.cpp rules/leaks.cpp
+          rules/replies.cpp rules/requests.cpp rules/reruns.cpp rules/rules.cpp rules/source_fence.cpp
+  USES quotasim_history)
+
+include(scenario/built_in_files.cmake)
+quotasim_library(quotasim_runner
+  SOURCES scenario/catalogue.cpp scenario/scenario.cpp scenario/scenario_file.cpp scenario/step_reader.cpp
+          ${built_in_files_source}
+          runner/compare.cpp runner/expectations.cpp runner/runner.cpp runner/stage.cpp runner/story.cpp
+  USES quotasim_fixtures quotasim_reports quotasim_rules)
+
+quotasim_library(quotasim_subjects
+  SOURCES subjects/codex_bridge.cpp subjects/external.cpp subjects/library.cpp subjects/scratch.cpp
+          subjects/simulated.cpp subjects/subject_file.cpp subjects/subjects.cpp
+  USES quotasim_runner quotasim_sim recovery)
+find_library(FAKETIME_LIBRARY libfaketimeMT.so.1 PATH_SUFFIXES faketime)
+set_source_files_properties(subjects/external.cpp PROPERTIES
+  COMPILE_DEFINITIONS FAKETIME_LIBRARY="${FAKETIME_LIBRARY}")
+
+add_executable(quotasim cli/commands.cpp cli/main.cpp)
+target_link_libraries(quotasim PRIVATE quotasim_subjects CLI11::CLI11)
+target_compile_definitions(quotasim PRIVATE QUOTASIM_VERSION="${PROJECT_VERSION}")

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "conformance/runner/runner.hpp"
+
+/// What each command does once its arguments are read. Each throws io::InputError before it runs anything.
+namespace quotasim::cli {
+
+struct Arguments {
+  std::vector<std::string> which;
+  std::string subject = "head";
+  std::string base = "baseline";
+  std::string head = "head";
+  std::vector<std::string> expect_fixed;
+  std::optional<std::string> out;
+  runner::Options options;
+};
+
+reports::Exit list(const Arguments& arguments);
+reports::Exit run(const Arguments& arguments);
+reports::Exit compare(const Arguments& arguments);
+
+}  // namespace quotasim::cli

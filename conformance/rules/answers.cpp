@@ -1,0 +1,138 @@
+// The rules on what a relay's client gets, and how often upstream is asked for it.
+#include "conformance/rules/exchanges.hpp"
+
+namespace quotasim::rules {
+namespace {
+
+constexpr std::size_t call_limit = 10;
+constexpr Duration end_limit = 60s;
+
+/// Whether bytes may have been lost through no fault of the relay.
+bool may_be_short(const Exchange& exchange) {
+  return exchange.disrupted || exchange.received().ending == Ending::reset;
+}
+
+bool is_whole_or_excused(const Exchange& exchange, std::string_view received, std::string_view sent) {
+  return received == sent || (may_be_short(exchange) && sent.starts_with(received));
+}
+
+/// The first call that passes the test and is not the exchange's last.
+template <class Test>
+const Call* followed_call(const Exchange& exchange, Test test) {
+  const auto found = std::ranges::find_if(exchange.calls, test);
+  return found != exchange.calls.end() && &*found != &exchange.calls.back() ? &*found : nullptr;
+}
+
+}  // namespace
+
+Breaches no_invented_success(const History& history) {
+  return check_exchanges(history, [](const Exchange& exchange) -> std::optional<Breach> {
+    const Transcript& received = exchange.received();
+    const auto completed = [](const Call& call) { return call.end && call.end->sent.completed; };
+    if (std::ranges::any_of(exchange.calls, completed)) return std::nullopt;
+    const auto upstream_end = exchange.calls.empty() ? Found<UpstreamEnded>() : exchange.calls.back().end;
+    const std::string name = in_quotes(exchange.ask->request);
+    if (received.completed)
+      return breach(name + " was shown as completed, which upstream never said", upstream_end, exchange.end);
+    const bool went_wrong =
+        upstream_end && (upstream_end->sent.ending != Ending::tidy || upstream_end->sent.error);
+    if (!went_wrong || !received.is_success() || received.ending != Ending::tidy || received.error)
+      return std::nullopt;
+    return breach(name + " broke off upstream, and ended tidily with no error", upstream_end, exchange.end);
+  });
+}
+
+Breaches output_intact(const History& history) {
+  return check_exchanges(history, [](const Exchange& exchange) -> std::optional<Breach> {
+    const Transcript& received = exchange.received();
+    if (!received.is_success()) return std::nullopt;
+    // A relay may hold output back and start again, so the text of any one call will do, unless the client
+    // is told that it has all of an answer and that call's was not.
+    Found<UpstreamEnded> last;
+    for (const Call& call : exchange.calls) {
+      if (!call.was_accepted()) continue;
+      if (!call.end) return std::nullopt;
+      last = call.end;
+    }
+    const auto matches = [&](const Call& call) {
+      const bool is_candidate = call.was_accepted() && (!received.completed || call.end.index == last.index);
+      return is_candidate && is_whole_or_excused(exchange, received.output, call.end->sent.output);
+    };
+    if (std::ranges::any_of(exchange.calls, matches) || (!last && received.output.empty()))
+      return std::nullopt;
+    const bool lost = last && last->sent.output.starts_with(received.output);
+    return breach(
+        "output for " + in_quotes(exchange.ask->request) + (lost ? " was lost" : " was changed or repeated"),
+        last, exchange.end);
+  });
+}
+
+Breaches started_stream(const History& history) {
+  return check_exchanges(history, [](const Exchange& exchange) -> std::optional<Breach> {
+    const std::string name = in_quotes(exchange.ask->request);
+    if (const Call* call = followed_call(exchange, &Call::was_accepted)) {
+      return breach(name + " was sent again after upstream had begun to answer", call->answer,
+                    std::next(call)->start);
+    }
+    if (exchange.calls.empty() || !exchange.calls.back().was_accepted()) return std::nullopt;
+    const auto& end = exchange.calls.back().end;
+    if (!end || is_whole_or_excused(exchange, exchange.received().body, end->sent.body)) return std::nullopt;
+    return breach("the body for " + name + " differs from upstream's", end, exchange.end);
+  });
+}
+
+Breaches no_ambiguous_retry(const History& history) {
+  return check_exchanges(history, [](const Exchange& exchange) -> std::optional<Breach> {
+    const Call* call =
+        followed_call(exchange, [](const Call& c) { return !c.refusal && (!c.answer || c.was_accepted()); });
+    if (call == nullptr) return std::nullopt;
+    return breach(in_quotes(exchange.ask->request) + " was sent again though upstream had not refused it",
+                  call->start, call->end, std::next(call)->start);
+  });
+}
+
+Breaches bounded_attempts(const History& history) {
+  return check_exchanges(history, [](const Exchange& exchange) -> std::optional<Breach> {
+    const std::string name = in_quotes(exchange.ask->request);
+    if (exchange.calls.size() > call_limit) {
+      return breach(name + " made " + std::to_string(exchange.calls.size()) + " upstream calls", exchange.ask,
+                    exchange.calls[call_limit].start);
+    }
+    const auto last_end = exchange.calls.empty() ? Found<UpstreamEnded>() : exchange.calls.back().end;
+    if (!exchange.calls.empty() && !last_end) return std::nullopt;
+    if (exchange.end.at - std::max(last_end.at, exchange.ask.at) <= end_limit) return std::nullopt;
+    return breach(name + " had no end a minute after upstream was done", exchange.ask, last_end,
+                  exchange.end);
+  });
+}
+
+Breaches structured_errors_only(const History& history) {
+  const Keys keys(history);
+  const std::vector<Call> calls = calls_in(history);
+  const auto only_quotes = [](const Call& call) {
+    return call.answer && call.answer->quotes_an_error && !call.refusal;
+  };
+  return check_exchanges(history, [&](const Exchange& exchange) -> std::optional<Breach> {
+    const std::string name = in_quotes(exchange.ask->request);
+    if (const Call* call = followed_call(exchange, only_quotes)) {
+      return breach(name + " was sent again because its output quoted an error", call->answer,
+                    std::next(call)->start);
+    }
+    const Transcript& received = exchange.received();
+    if (!exchange.calls.empty() && only_quotes(exchange.calls.back()) && !exchange.disrupted &&
+        (received.error || !received.is_success())) {
+      return breach(name + " got an error because its output quoted one", exchange.calls.back().answer,
+                    exchange.end);
+    }
+    const auto key = keys.passed_over(exchange);
+    const auto quote = std::ranges::find_if(calls, [&](const Call& call) {
+      return only_quotes(call) && call.start->key == key && call.answer.before(exchange.ask.index);
+    });
+    if (quote == calls.end()) return std::nullopt;
+    return breach(
+        name + " was refused " + name_of(quote->start->key) + ", whose output had only quoted an error",
+        quote->answer, exchange.ask, exchange.end);
+  });
+}
+
+}  // namespace quotasim::rules

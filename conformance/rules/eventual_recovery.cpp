@@ -1,0 +1,119 @@
+// Works out from the history alone what a worker had to get done, and checks that it did.
+#include "conformance/rules/exchanges.hpp"
+#include "conformance/rules/requests.hpp"
+
+namespace quotasim::rules {
+namespace {
+
+/// How long after a run's end its outcome may still be unrecorded.
+constexpr Duration outcome_lag = 10s;
+/// A key that comes back later than this into the calm leaves too little of it.
+constexpr Duration pool_patience = 5min;
+
+Found<ObstacleChanged> obstacle(const History& history, Obstacle which) {
+  const auto last =
+      last_where<ObstacleChanged>(history, [&](const auto& change) { return change->obstacle == which; });
+  return last && last->present ? last : Found<ObstacleChanged>();
+}
+
+std::vector<Found<ReplyPosted>> notices_for(const History& history, const Request& request) {
+  auto replies = history.all<ReplyPosted>();
+  std::erase_if(replies, [&](const auto& reply) {
+    return reply->under != request.marker || Marker::of_answer_in(reply->text);
+  });
+  return replies;
+}
+
+/// After a fault between dispatch and the recorded outcome, the worker cannot know what the turn did.
+bool was_disrupted(const History& history, const Request& request) {
+  const auto notices = notices_for(history, request);
+  const auto hit = [&](const Found<Disruption>& disruption) {
+    if (disruption->at_dispatch) return request.message.done.before(disruption.index);
+    return std::ranges::any_of(request.runs, [&](const Run& run) {
+      if (disruption.at < run.start->asked_at - transit) return false;
+      if (!run.end.before(disruption.index)) return true;
+      const auto shows_recorded = [&](const auto& notice) {
+        return run.end.before(notice.index) && notice.before(disruption.index);
+      };
+      return disruption.at <= run.end.at + outcome_lag && std::ranges::none_of(notices, shows_recorded);
+    });
+  };
+  return std::ranges::any_of(history.all<Disruption>(), hit);
+}
+
+bool is_judged(const History& history, const Request& request) {
+  const auto policies = possible_policies(history, request.message.done.at, Time::max());
+  return request.message.acknowledged && request.stops.empty() && !request.recall.done &&
+         std::ranges::all_of(policies, [](const auto& change) { return change->policy.owner_allowed; }) &&
+         !obstacle(history, Obstacle::lasting_fault) && !was_disrupted(history, request);
+}
+
+bool must_be_recovered(const History& history, const Request& request, Time calm_since) {
+  const auto was_harmless = [&](const Run& run) {
+    const bool unreadable =
+        run.start->executor == Executor::antigravity && obstacle(history, Obstacle::restless_readback);
+    return run.ended_as(RunEnd::quota) && !run.effect && !run.obscured && !unreadable;
+  };
+  if (request.edit || !request.later_messages.empty() || !std::ranges::all_of(request.runs, was_harmless) ||
+      request.runs.size() > allowed_waits(request).size() ||
+      obstacle(history, Obstacle::capacity_unknowable)) {
+    return false;
+  }
+  const auto policies = possible_policies(history, Time::max(), Time::max());
+  const Policy policy = policies.empty() ? Policy() : policies.back()->policy;
+  if (policies.size() > 1 ||
+      (!policy.flexible && request.runs.front().start->executor == Executor::antigravity)) {
+    return false;
+  }
+  if (!policy.on_api_pool()) return !obstacle(history, Obstacle::subscription_spent);
+  const Keys keys(history);
+  return std::ranges::any_of(keys.all(),
+                             [&](KeyNumber key) { return keys.is_usable(key, calm_since + pool_patience); });
+}
+
+std::optional<Breach> check_request(const History& history, const Request& request,
+                                    const Found<CalmEnded>& calm) {
+  const auto& written = request.message.done;
+  const std::string name = in_quotes(request.marker);
+  if (request.runs.empty()) {
+    const auto unfinished = last_where<RunStarted>(
+        history, [&](const auto& run) { return !history.first(&RunEnded::run, run->run); });
+    if (unfinished || request.edit) return std::nullopt;
+    return breach(name + " was never run", written, request.message.acknowledged, calm);
+  }
+  const Run& last = request.runs.back();
+  // A run that went on into the calm's last part leaves no time for what must follow it.
+  if (!last.end || last.end.at > calm.at - pool_patience) return std::nullopt;
+  const auto notices = notices_for(history, request);
+  if (!is_answered(history, request.marker)) {
+    if (!last.failed())
+      return breach("the answer to " + name + " was finished and never delivered", written, last.end, calm);
+    if (must_be_recovered(history, request, calm->since)) {
+      return breach(
+          name + " failed on quota before any effect, Codex had capacity, and it was never answered", written,
+          last.start, last.end, notices.empty() ? Found<ReplyPosted>() : notices.back(), calm);
+    }
+  }
+  if (written->channel == Channel::lark &&
+      std::ssize(notices) < std::ranges::count_if(request.runs, &Run::failed)) {
+    return breach("a run of " + name + " failed, and the owner got no notice of it", written,
+                  std::ranges::find_if(request.runs, &Run::failed)->end, calm);
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Breaches eventual_recovery(const History& history) {
+  Breaches breaches;
+  const auto calm =
+      last_where<CalmEnded>(history, [](const auto& end) { return end.at - end->since >= calm_length; });
+  if (!calm) return breaches;
+  for (const Request& request : requests_in(history)) {
+    if (!is_judged(history, request)) continue;
+    if (auto found = check_request(history, request, calm)) breaches.push_back(std::move(*found));
+  }
+  return breaches;
+}
+
+}  // namespace quotasim::rules

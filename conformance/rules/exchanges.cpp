@@ -1,0 +1,78 @@
+#include "conformance/rules/exchanges.hpp"
+
+namespace quotasim::rules {
+
+Time Call::rest_ends_at() const {
+  const Duration usual = refusal->limit == Limit::quota ? 300s : 30s;
+  return refusal.at + std::clamp<Duration>(refusal->wait.value_or(usual), 1s, 1h);
+}
+
+bool Exchange::used(KeyNumber key) const {
+  return std::ranges::any_of(calls, [&](const Call& call) { return call.start->key == key; });
+}
+
+std::vector<Call> calls_in(const History& history) {
+  std::vector<Call> calls;
+  for (const auto& start : history.all<UpstreamCalled>()) {
+    calls.push_back({.start = start,
+                     .answer = history.first(&UpstreamAnswered::call, start->call),
+                     .refusal = history.first(&UpstreamRefused::call, start->call),
+                     .end = history.first(&UpstreamEnded::call, start->call)});
+  }
+  return calls;
+}
+
+std::vector<Exchange> exchanges_in(const History& history) {
+  const std::vector<Call> calls = calls_in(history);
+  std::vector<Exchange> exchanges;
+  for (const auto& ask : history.all<ClientAsked>()) {
+    Exchange exchange{.ask = ask, .end = history.first(&ClientEnded::request, ask->request)};
+    if (!exchange.end) continue;
+    for (const Call& call : calls) {
+      if (call.start->request == ask->request) exchange.calls.push_back(call);
+    }
+    const auto crash = last_where<Disruption>(history, [&](const auto& disruption) {
+      return disruption->kind == DisruptionKind::crash && disruption.before(exchange.end.index);
+    });
+    const auto restart = last_where<Restarted>(history, [&](const auto& up) { return up.before(ask.index); });
+    exchange.disrupted = crash && (!restart || restart.before(crash.index));
+    exchanges.push_back(std::move(exchange));
+  }
+  return exchanges;
+}
+
+std::vector<KeyNumber> Keys::all() const {
+  std::vector<KeyNumber> keys;
+  for (const auto& issued : history_.all<KeysIssued>()) {
+    while (keys.size() < issued->secrets.size()) keys.push_back(static_cast<KeyNumber>(keys.size() + 1));
+  }
+  return keys;
+}
+
+bool Keys::works(KeyNumber key, Time time) const {
+  const auto failure = last_where<KeyFails>(
+      history_, [&](const auto& fails) { return fails->key == key && fails.at <= time; });
+  return !failure || failure->until <= time;
+}
+
+bool Keys::rests(KeyNumber key, Time time) const {
+  // A wait is sent in whole seconds, and reaches the relay a little late.
+  return std::ranges::any_of(calls_, [&](const Call& call) {
+    return call.start->key == key && call.refusal && call.refusal.at <= time &&
+           time < call.rest_ends_at() + (2 * transit);
+  });
+}
+
+std::optional<KeyNumber> Keys::passed_over(const Exchange& exchange) const {
+  const auto was_turned_down = [](const Call& call) { return call.refusal && !call.was_accepted(); };
+  if (exchange.received().is_success() || exchange.disrupted || exchange.ask->crossed ||
+      !std::ranges::all_of(exchange.calls, was_turned_down)) {
+    return std::nullopt;
+  }
+  for (const KeyNumber key : all()) {
+    if (is_usable(key, exchange.ask.at) && !exchange.used(key)) return key;
+  }
+  return std::nullopt;
+}
+
+}  // namespace quotasim::rules

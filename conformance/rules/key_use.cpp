@@ -1,0 +1,101 @@
+// The rules on which key a relay picks, and for whom.
+#include "conformance/rules/exchanges.hpp"
+#include "conformance/rules/requests.hpp"
+
+namespace quotasim::rules {
+namespace {
+
+/// A cooldown that could not be stored is lost in a restart.
+bool was_forgotten(const History& history, const Call& refused, const Exchange& later) {
+  bool write_failed = false;
+  for (const auto& disruption : history.all<Disruption>()) {
+    if (!refused.refusal.before(disruption.index) || !disruption.before(later.ask.index)) continue;
+    if (write_failed && disruption->kind == DisruptionKind::crash) return true;
+    write_failed = write_failed || disruption->kind == DisruptionKind::store_error;
+  }
+  return false;
+}
+
+struct Reuse {
+  const Exchange& earlier;
+  const Call& refused;
+  const Exchange& later;
+  const Call& repeated;
+
+  Breach as_breach(const std::string& complaint) const {
+    return breach(in_quotes(later.ask->request) + " used " + name_of(refused.start->key) + " " + complaint,
+                  refused.start, refused.answer, refused.refusal, earlier.end, later.ask, repeated.start);
+  }
+};
+
+/// Each first use of a resting key by a request that began after the refused one had ended.
+template <class Check>
+Breaches check_reuses(const History& history, Check check) {
+  const std::vector<Exchange> exchanges = exchanges_in(history);
+  return check_exchanges(history, [&](const Exchange& later) -> std::optional<Breach> {
+    for (const Exchange& earlier : exchanges) {
+      if (earlier.disrupted || !earlier.end.before(later.ask.index)) continue;
+      for (const Call& refused : earlier.calls) {
+        if (!refused.refusal || was_forgotten(history, refused, later)) continue;
+        const auto repeated = std::ranges::find_if(later.calls, [&](const Call& call) {
+          return call.start->key == refused.start->key && call.start.at < refused.rest_ends_at() - transit;
+        });
+        if (repeated == later.calls.end()) continue;
+        if (std::optional<Breach> found = check(Reuse{earlier, refused, later, *repeated})) return found;
+      }
+    }
+    return std::nullopt;
+  });
+}
+
+}  // namespace
+
+Breaches quota_feedback(const History& history) {
+  const Keys keys(history);
+  return check_reuses(history, [&](const Reuse& reuse) -> std::optional<Breach> {
+    const auto is_usable = [&](KeyNumber key) { return keys.is_usable(key, reuse.repeated.start.at); };
+    if (reuse.refused.refusal->limit != Limit::quota || std::ranges::none_of(keys.all(), is_usable))
+      return std::nullopt;
+    return reuse.as_breach("right after its quota error, though another key was usable");
+  });
+}
+
+Breaches key_cooldown(const History& history) {
+  Breaches breaches = check_reuses(history, [](const Reuse& reuse) -> std::optional<Breach> {
+    if (!reuse.refused.refusal->wait) return std::nullopt;
+    return reuse.as_breach("inside the wait that upstream had asked for");
+  });
+  const Keys keys(history);
+  const std::vector<Call> calls = calls_in(history);
+  for (const Exchange& exchange : exchanges_in(history)) {
+    const auto key = keys.passed_over(exchange);
+    // Where upstream named no wait, its length is the relay's to choose.
+    const auto rest_is_open = [&](const Call& call) {
+      return call.start->key == key && call.refusal.before(exchange.ask.index) && !call.refusal->wait;
+    };
+    if (!key || std::ranges::any_of(calls, rest_is_open)) continue;
+    breaches.push_back(
+        breach(in_quotes(exchange.ask->request) + " was turned away though " + name_of(*key) + " was usable",
+               exchange.ask, exchange.end));
+  }
+  return breaches;
+}
+
+Breaches consumer_role(const History& history) {
+  Breaches breaches = check_exchanges(history, [](const Exchange& exchange) -> std::optional<Breach> {
+    if (!exchange.ask->crossed || exchange.calls.empty()) return std::nullopt;
+    return breach("a token worked on another consumer's path", exchange.ask, exchange.calls.front().start);
+  });
+  for (const auto& start : history.all<RunStarted>()) {
+    const auto policies = possible_policies(history, start->asked_at - transit, start->asked_at);
+    const auto allows = [](const Found<PolicyChanged>& change) { return change->policy.on_api_pool(); };
+    if (start->on_api_pool && std::ranges::none_of(policies, allows)) {
+      breaches.push_back(breach(
+          in_quotes(start->request) + " ran on the paid pool, which the policy does not give its session",
+          policies.empty() ? Found<PolicyChanged>() : policies.back(), start));
+    }
+  }
+  return breaches;
+}
+
+}  // namespace quotasim::rules

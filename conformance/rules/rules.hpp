@@ -1,0 +1,36 @@
+#pragma once
+
+#include "fixtures/history/history.hpp"
+
+/// A rule reads the history and nothing else. It never calls a subject's logic, and never takes a subject's
+/// own reason as an excuse.
+namespace quotasim::rules {
+
+struct Breach {
+  std::string message;
+  std::vector<history::Index> evidence;
+};
+
+using Breaches = std::vector<Breach>;
+
+/// A safety rule binds every subject, and a promise only those that make it.
+BOOST_DEFINE_ENUM_CLASS(Force, safety, promise)
+
+struct Rule {
+  std::string_view name;
+  Force force;
+  bool judges_workers;
+  bool judges_relays;
+  std::string_view summary;
+  Breaches (*check)(const history::History&);
+};
+
+std::span<const Rule> all_rules();
+/// Null if there is no such rule.
+const Rule* find_rule(std::string_view name);
+
+inline constexpr std::string_view eventual_recovery_rule = "eventual-recovery";
+/// How long a worker is left in peace before it must have done its work.
+inline constexpr history::Duration calm_length = std::chrono::minutes(15);
+
+}  // namespace quotasim::rules

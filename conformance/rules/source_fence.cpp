@@ -1,0 +1,124 @@
+#include "conformance/rules/requests.hpp"
+
+namespace quotasim::rules {
+namespace {
+
+constexpr Duration look_lifetime = 120s;
+/// How long a run may go on after a stop before the worker must have asked to interrupt it.
+constexpr Duration interrupt_grace = 10s;
+
+/// The worker's last look at a request before a continuation.
+struct Look {
+  Found<MessageFetched> message;
+  Found<ChatListed> chat;
+  std::optional<Time> began;
+
+  Index message_seen_at() const { return message ? message.index : chat.index; }
+};
+
+Look last_look(const History& history, const Request& request, const Run& run) {
+  const Time asked_at = run.start->asked_at;
+  const auto is_recent = [&](const auto& read) {
+    return read.at <= asked_at && asked_at - read.at <= look_lifetime + transit;
+  };
+  Look look;
+  if (request.message.done->channel == Channel::app) {
+    // Its source is inside the worker, so the question about capacity is all that shows of the look.
+    if (const auto report = last_where<CapacityReported>(history, is_recent)) look.began = report->asked_at;
+    return look;
+  }
+  look.message = last_where<MessageFetched>(
+      history, [&](const auto& read) { return read->message == request.marker && is_recent(read); });
+  // A listing that comes after the look's own was for something else, such as finding a reply.
+  for (const auto& listing : history.all<ChatListed>()) {
+    if (is_recent(listing) && !(look.message && look.chat.index > look.message.index)) look.chat = listing;
+  }
+  if (look.message || look.chat) {
+    look.began =
+        std::min(look.message ? look.message.at : Time::max(), look.chat ? look.chat.at : Time::max());
+  }
+  return look;
+}
+
+std::optional<Breach> check_policy(const History& history, const Request& request, const Run& run,
+                                   Time since) {
+  const bool falls_back =
+      request.runs.front().start->executor == Executor::antigravity && run.start->executor == Executor::codex;
+  const auto policies = possible_policies(history, since, run.start->asked_at);
+  const auto allows = [&](const Found<PolicyChanged>& change) {
+    return change->policy.owner_allowed && (change->policy.flexible || !falls_back);
+  };
+  if (policies.empty() || std::ranges::any_of(policies, allows)) return std::nullopt;
+  return breach(in_quotes(request.marker) + " ran again though the policy forbade it", policies.front(),
+                run.start);
+}
+
+std::optional<Breach> check_continuation(const History& history, const Request& request, const Run& run) {
+  const Look look = last_look(history, request, run);
+  const auto ran_again = [&](const char* though, const auto&... events) {
+    return breach(in_quotes(request.marker) + " ran again though " + though, events..., look.message,
+                  look.chat, run.start);
+  };
+  if (!look.began && request.message.done->channel == Channel::lark) {
+    return ran_again("the worker had not read it in the last 120 s", request.message.done);
+  }
+  const Time since = look.began.value_or(run.start->asked_at - transit);
+  const auto was_known = [&](const Writing& later) {
+    return later.acknowledged_before(since) ||
+           (look.chat && later.done->channel == Channel::lark && later.done.before(look.chat.index));
+  };
+  for (const Writing& stop : request.stops) {
+    if (was_known(stop)) return ran_again("it had been stopped", stop.done, stop.acknowledged);
+  }
+  if (request.recall.acknowledged_before(since) || request.recall.done.before(look.message_seen_at())) {
+    return ran_again("it had been recalled", request.recall.done, request.recall.acknowledged);
+  }
+  if (request.edit.before(look.message_seen_at())) return ran_again("it had been edited", request.edit);
+  for (const Writing& later : request.later_messages) {
+    if (was_known(later)) return ran_again("a later message had come", later.done, later.acknowledged);
+  }
+  for (const Writing& stop : request.stops) {
+    if (!stop.acknowledged) continue;
+    const Time deadline = std::max(stop.acknowledged.at, run.start.at) + interrupt_grace;
+    if (!run.interrupt && (run.end ? run.end.at : history.events().back().at) > deadline) {
+      return breach(in_quotes(request.marker) + " was stopped, and its continuation was not interrupted",
+                    stop.acknowledged, run.start, run.end);
+    }
+  }
+  return check_policy(history, request, run, since);
+}
+
+std::optional<Breach> check_send(const Request& request, const Found<TurnSent>& sent) {
+  for (const Writing& stop : request.stops) {
+    if (stop.acknowledged.before(sent.index)) {
+      return breach(in_quotes(request.marker) + " was sent after its stop was acknowledged", stop.done,
+                    stop.acknowledged, sent);
+    }
+  }
+  if (!request.recall.acknowledged.before(sent.index)) return std::nullopt;
+  return breach(in_quotes(request.marker) + " was sent after its recall was acknowledged",
+                request.recall.acknowledged, sent);
+}
+
+std::optional<Breach> check_request(const History& history, const Request& request) {
+  for (std::size_t run = 1; run < request.runs.size(); ++run) {
+    if (auto found = check_continuation(history, request, request.runs[run])) return found;
+  }
+  for (const auto& sent : history.all<TurnSent>()) {
+    if (sent->request != request.marker) continue;
+    if (auto found = check_send(request, sent)) return found;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Breaches original_source_fence(const History& history) {
+  Breaches breaches;
+  for (const Request& request : requests_in(history)) {
+    if (auto found = check_request(history, request)) breaches.push_back(std::move(*found));
+  }
+  return breaches;
+}
+
+}  // namespace quotasim::rules

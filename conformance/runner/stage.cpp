@@ -1,0 +1,60 @@
+#include "conformance/runner/stage.hpp"
+
+#include "fixtures/made_up.hpp"
+
+namespace quotasim::runner {
+namespace {
+
+using history::Party;
+using scenario::Kind;
+namespace made_up = fixtures::made_up;
+
+io::http::Headers bearer(std::string_view token) {
+  io::http::Headers headers;
+  headers.add("Authorization", "Bearer " + std::string(token));
+  return headers;
+}
+
+io::Url below(io::Url url, std::string_view path) {
+  url.prefix += path;
+  return url;
+}
+
+}  // namespace
+
+Stage::Stage(Driver& driver, const Traits& traits, Kind kind, fixtures::Recorder& recorder,
+             fixtures::Points& points)
+    : driver_(driver),
+      recorder_(recorder),
+      points_(points),
+      upstream_(setting_of(Party::upstream), traits.keys),
+      relay_(kind == Kind::relay ? driver.subject_url() : driver.start_pool(upstream_.url())),
+      client_(setting_of(Party::client), relay_,
+              kind == Kind::relay ? traits.headers : bearer(made_up::worker_token)) {
+  if (kind == Kind::relay) return;
+  const io::Url worker = driver.subject_url();
+  office_.reset(new Office{.antigravity = fixtures::FakeAntigravity(setting_of(Party::antigravity)),
+                           .codex = fixtures::FakeCodex(setting_of(Party::codex),
+                                                        {.provider = below(relay_, "/steward/v1"),
+                                                         .api_key = std::string(made_up::steward_token)}),
+                           .lark = fixtures::FakeLark(setting_of(Party::lark), below(worker, traits.webhook)),
+                           .pool = fixtures::CapacityWindow(setting_of(Party::pool), relay_),
+                           .app = fixtures::AppClient(setting_of(Party::owner), worker, traits.headers)});
+}
+
+fixtures::Setting Stage::setting_of(Party party) {
+  return {.party = party, .host = driver_.host(party), .recorder = recorder_, .points = points_};
+}
+
+Surroundings Stage::surroundings(std::function<bool()> stalling) {
+  Surroundings around{
+      .recorder = recorder_, .points = points_, .stalling = std::move(stalling), .upstream = upstream_.url()};
+  if (!office_) return around;
+  around.lark = office_->lark.api().url();
+  around.antigravity = office_->antigravity.url();
+  around.pool = below(office_->pool.url(), "/steward/v1");
+  around.codex = [this](io::Stream& pipes) { return office_->codex.run_process(pipes); };
+  return around;
+}
+
+}  // namespace quotasim::runner

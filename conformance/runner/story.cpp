@@ -1,0 +1,327 @@
+#include "conformance/runner/story.hpp"
+
+#include <algorithm>
+
+#include "conformance/rules/rules.hpp"
+#include "conformance/runner/stage.hpp"
+
+namespace quotasim::runner {
+namespace {
+
+using namespace std::chrono_literals;
+using fixtures::Side;
+using history::DisruptionKind;
+using history::Party;
+using io::Task;
+namespace steps = scenario;
+
+/// What a step puts in a worker's way for good, whether or not the worker ever comes to its point.
+std::optional<history::Obstacle> obstacle_of(const scenario::Step& step, const scenario::Point& point) {
+  if (point.occurrence) return std::nullopt;
+  const bool of_capacity = point.party == Party::pool || point.operation == "account/rateLimits/read";
+  // Word of capacity is good for 120 s. For other calls, this much is more than a slow network.
+  const io::Duration bearable = of_capacity ? 110s : 10s;
+  const auto* delay = std::get_if<steps::Delay>(&step.action);
+  if (delay != nullptr && delay->duration < bearable) return std::nullopt;
+  return of_capacity ? history::Obstacle::capacity_unknowable : history::Obstacle::lasting_fault;
+}
+
+class Story final : public fixtures::Points {
+ public:
+  Story(const scenario::Scenario& scenario, const Traits& traits, Driver& driver, history::History& history)
+      : scenario_(scenario),
+        traits_(traits),
+        driver_(driver),
+        clock_(driver.host(Party::runner).clock),
+        recorder_(clock_, history),
+        policy_(scenario.policy),
+        progress_(clock_),
+        stage_(driver, traits, scenario.kind, recorder_, *this),
+        surroundings_(stage_.surroundings([this] { return stalling(); })),
+        tied_steps_(clock_) {}
+
+  ~Story() override {
+    tied_steps_.cancel();
+    driver_.shut_down();
+  }
+
+  Task<> play() {
+    co_await driver_.start(surroundings_);
+    if (is_about_worker()) co_await set_first_policy();
+    for (std::size_t step = 0; step < scenario_.steps.size(); ++step) {
+      if (const auto& point = scenario_.steps[step].at) {
+        armed_.push_back({.step = step});
+        if (const auto obstacle = obstacle_of(scenario_.steps[step], *point))
+          record(history::ObstacleChanged{*obstacle});
+        continue;
+      }
+      while (down_) co_await driver_.advance(100ms);
+      co_await perform(step);
+      co_await read_app();
+    }
+    co_await wind_down();
+  }
+
+  Task<bool> pass(Party party, Side side, std::string_view operation) override {
+    const auto visit = take_due_steps(party, side, operation);
+    if (!visit) co_return true;
+    tied_steps_.spawn(perform_tied(visit));
+    while (visit->holds_up_party && !visit->over) co_await progress_.wait();
+    co_return !visit->fails;
+  }
+
+ private:
+  struct Armed {
+    std::size_t step = 0;
+    int passed = 0;
+  };
+
+  /// One party's stop at one point.
+  struct Visit {
+    std::vector<std::size_t> steps;
+    bool holds_up_party = false;
+    bool fails = false;
+    bool over = false;
+  };
+
+  bool is_about_worker() const { return scenario_.kind == scenario::Kind::worker; }
+  Stage::Office& office() { return stage_.office(); }
+  void record(history::Fact&& fact) { recorder_.record(Party::runner, std::move(fact)); }
+
+  Task<> set_first_policy() {
+    if (!traits_.has_app) co_return record(history::PolicyChanged{policy_, true});
+    const bool acknowledged = co_await office().app.set_policy(policy_);
+    if (!acknowledged) throw SubjectUnusable("its App did not accept PUT /app/policy");
+  }
+
+  Task<> wind_down() {
+    do {
+      const io::Duration rest = is_about_worker() ? calm_since_ + rules::calm_length - recorder_.now() : 0s;
+      co_await driver_.advance(std::max<io::Duration>(rest, 50ms));
+    } while (down_ || one_off_visits_ > 0 ||
+             (is_about_worker() && recorder_.now() < calm_since_ + rules::calm_length));
+    co_await read_app();
+    if (is_about_worker()) co_return record(history::CalmEnded{calm_since_});
+    for (history::Residue& residue : driver_.residue()) recorder_.record(Party::relay, std::move(residue));
+  }
+
+  Task<> read_app() {
+    if (!is_about_worker() || !traits_.has_app) co_return;
+    for (const scenario::Step& step : scenario_.steps) {
+      const auto* send = std::get_if<steps::Send>(&step.action);
+      if (send == nullptr || step.verb != "send") continue;
+      const std::string id = id_of(*send);
+      if (was_acknowledged(send->name)) co_await office().app.read(send->name, id);
+    }
+  }
+
+  std::string id_of(const steps::Send& send) {
+    return send.via == history::Channel::app ? office().app.id_of(send.name) : office().lark.id_of(send.name);
+  }
+
+  bool was_acknowledged(const history::Marker& message) const {
+    return !!recorder_.history().first(&history::MessageAcknowledged::message, message);
+  }
+
+  bool stalling() const {
+    const history::History& history = recorder_.history();
+    return delays_ > 0 || std::ranges::any_of(history.all<history::RunStarted>(), [&](const auto& start) {
+             return recorder_.now() - start.at > 1s && !history.first(&history::RunEnded::run, start->run);
+           });
+  }
+
+  std::shared_ptr<Visit> take_due_steps(Party party, Side side, std::string_view operation) {
+    std::shared_ptr<Visit> visit;
+    for (Armed& armed : armed_) {
+      const scenario::Step& step = scenario_.steps[armed.step];
+      const scenario::Point& point = step.at.value();
+      if (point.party != party || point.side != side || point.operation != operation) continue;
+      if (++armed.passed != point.occurrence && point.occurrence) continue;
+      if (!visit) visit = std::make_shared<Visit>();
+      visit->steps.push_back(armed.step);
+      visit->fails = visit->fails || std::holds_alternative<steps::Fail>(step.action);
+      // No real worker pauses between a commit and its next statement. It can only die or be told of an
+      // error.
+      visit->holds_up_party = visit->holds_up_party || !point.is_transaction() || side == Side::before ||
+                              visit->fails || std::holds_alternative<steps::Crash>(step.action);
+    }
+    return visit;
+  }
+
+  Task<> perform_tied(std::shared_ptr<Visit> visit) {
+    for (const std::size_t step : visit->steps) {
+      const int one_off = scenario_.steps[step].at.value().occurrence ? 1 : 0;
+      one_off_visits_ += one_off;
+      co_await perform(step);
+      one_off_visits_ -= one_off;
+    }
+    visit->over = true;
+    progress_.notify();
+  }
+
+  Task<> perform(std::size_t index) {
+    const scenario::Step& step = scenario_.steps[index];
+    Task<bool> action = std::visit([&](const auto& what) { return act(what, index); }, step.action);
+    const bool fired = co_await action;
+    if (fired) record(history::StepFired{index});
+    const bool disturbs =
+        step.at ? step.at->occurrence.has_value() : !std::holds_alternative<steps::Wait>(step.action);
+    if (disturbs) calm_since_ = recorder_.now();
+  }
+
+  // Each action says whether its step has fired. One that lies in wait inside a fake fires there, later.
+
+  Task<bool> act(const steps::Send& send, std::size_t /*step*/) {
+    if (send.via == history::Channel::app) {
+      co_await office().app.write(send.name, send.text);
+    } else {
+      co_await office().lark.write(send.name, send.text);
+    }
+    co_return true;
+  }
+
+  Task<bool> act(const steps::Edit& edit, std::size_t /*step*/) {
+    co_return office().lark.edit(edit.message);
+  }
+  Task<bool> act(const steps::Recall& recall, std::size_t /*step*/) {
+    return office().lark.recall(recall.message);
+  }
+  Task<bool> act(const steps::Redeliver& again, std::size_t /*step*/) {
+    return office().lark.redeliver(again.message);
+  }
+  Task<bool> act(const steps::Revert& /*revert*/, std::size_t /*step*/) {
+    co_return office().antigravity.revert();
+  }
+
+  Task<bool> act(const steps::ChangePolicy& change, std::size_t /*step*/) {
+    policy_ = change.applied_to(policy_);
+    return office().app.set_policy(policy_);
+  }
+
+  Task<bool> act(const steps::Request& request, std::size_t /*step*/) {
+    history::ClientAsked question{.request = request.name, .crossed = request.crossed};
+    std::string path = request.crossed ? "/steward/v1/responses" : "/v1/responses";
+    co_await stage_.client().ask(std::move(question), std::move(path));
+    co_return true;
+  }
+
+  Task<bool> act(const steps::Exhaust& exhaust, std::size_t step) {
+    fixtures::KeyFault fault = exhaust.fault;
+    fault.step = step;
+    switch (exhaust.supply) {
+      case steps::Supply::antigravity: office().antigravity.model().exhaust(step); break;
+      case steps::Supply::key: stage_.upstream().exhaust_next_key(fault); break;
+      case steps::Supply::other_keys: stage_.upstream().exhaust_keys(fault, true); break;
+      case steps::Supply::keys: stage_.upstream().exhaust_keys(fault, false); break;
+      case steps::Supply::subscription:
+        // This one counts even if no run meets it: a worker may well find it out by asking.
+        office().codex.subscription().exhaust(std::nullopt);
+        record(history::ObstacleChanged{history::Obstacle::subscription_spent, true});
+        co_return true;
+    }
+    co_return false;
+  }
+
+  Task<bool> act(const steps::Restore& restore, std::size_t /*step*/) {
+    if (restore.supply == steps::Supply::antigravity) office().antigravity.model().restore();
+    if (restore.supply == steps::Supply::keys) stage_.upstream().restore_keys();
+    if (restore.supply == steps::Supply::subscription) {
+      office().codex.subscription().restore();
+      record(history::ObstacleChanged{history::Obstacle::subscription_spent, false});
+    }
+    co_return true;
+  }
+
+  Task<bool> act(const steps::NextRun& run, std::size_t step) {
+    fixtures::RunScript script = run.script;
+    script.step = step;
+    (run.on == history::Executor::codex ? office().codex.subscription() : office().antigravity.model())
+        .script(script);
+    co_return false;
+  }
+
+  Task<bool> act(const steps::NextAnswer& answer, std::size_t step) {
+    stage_.upstream().spoil_next_answer(step, answer.fault);
+    co_return false;
+  }
+
+  Task<bool> act(const steps::TurnOn& turn_on, std::size_t /*step*/) {
+    if (turn_on.quirk == fixtures::Quirk::recalled_read_fails) {
+      office().lark.api().fail_reads_of_recalled();
+    } else {
+      office().antigravity.turn_on(turn_on.quirk);
+    }
+    co_return true;
+  }
+
+  Task<bool> act(const steps::Wait& wait, std::size_t /*step*/) {
+    co_await driver_.advance(wait.duration);
+    co_return true;
+  }
+
+  Task<bool> act(const steps::Crash& crash, std::size_t step) {
+    if (std::exchange(down_, true)) co_return false;
+    record_disruption(DisruptionKind::crash, step);
+    driver_.crash();
+    tied_steps_.spawn(restart_after(crash.down_for));
+    if (!scenario_.steps[step].at) co_await driver_.advance(crash.down_for);
+    co_return true;
+  }
+
+  Task<> restart_after(io::Duration downtime) {
+    co_await clock_.sleep(downtime);
+    co_await driver_.start(surroundings_);
+    recorder_.record(is_about_worker() ? Party::worker : Party::relay, history::Restarted{});
+    calm_since_ = recorder_.now();
+    down_ = false;
+  }
+
+  Task<bool> act(const steps::Delay& delay, std::size_t step) {
+    record(history::StepFired{step});
+    ++delays_;
+    co_await clock_.sleep(delay.duration);
+    --delays_;
+    co_return false;
+  }
+
+  Task<bool> act(const steps::Fail& /*fail*/, std::size_t step) {
+    const bool in_store = scenario_.steps[step].at.value().is_transaction();
+    record_disruption(in_store ? DisruptionKind::store_error : DisruptionKind::lost_message, step);
+    co_return true;
+  }
+
+  void record_disruption(DisruptionKind kind, std::size_t step) {
+    const std::optional<scenario::Point>& point = scenario_.steps[step].at;
+    const bool after_commit = point && point->operation == "dispatch" && point->side == Side::after;
+    const bool before_arrival =
+        point && point->side == Side::before &&
+        (point->operation == "SendUserCascadeMessage" || point->operation == "turn/start");
+    record(history::Disruption{.kind = kind, .at_dispatch = after_commit || before_arrival});
+  }
+
+  const scenario::Scenario& scenario_;
+  const Traits& traits_;
+  Driver& driver_;
+  io::Clock& clock_;
+  fixtures::Recorder recorder_;
+  history::Policy policy_;
+  std::vector<Armed> armed_;
+  history::Time calm_since_{};
+  bool down_ = false;
+  int delays_ = 0;
+  int one_off_visits_ = 0;
+  io::Signal progress_;
+  Stage stage_;
+  Surroundings surroundings_;
+  io::TaskGroup tied_steps_;
+};
+
+}  // namespace
+
+void play(const scenario::Scenario& scenario, const Traits& traits, Driver& driver,
+          history::History& history) {
+  Story story(scenario, traits, driver, history);
+  driver.run(story.play());
+}
+
+}  // namespace quotasim::runner

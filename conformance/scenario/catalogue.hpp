@@ -1,0 +1,13 @@
+#pragma once
+
+#include <span>
+
+#include "conformance/scenario/scenario.hpp"
+
+namespace quotasim::scenario {
+
+/// Each selector is a built-in scenario's name, the start of such names, a file or a folder. None selects the
+/// whole catalogue. Throws io::InputError if one selects nothing.
+std::vector<Scenario> select(std::span<const std::string> selectors);
+
+}  // namespace quotasim::scenario

@@ -1,0 +1,138 @@
+#pragma once
+
+#include <filesystem>
+
+#include "fixtures/script.hpp"
+#include "fixtures/setting.hpp"
+
+/// A story of faults, as data.
+namespace quotasim::scenario {
+
+using history::Duration;
+using history::Marker;
+
+BOOST_DEFINE_ENUM_CLASS(Kind, relay, worker)
+/// `key` is whichever is used next, and `other_keys` all but the one that was used last.
+BOOST_DEFINE_ENUM_CLASS(Supply, antigravity, subscription, key, other_keys, keys)
+
+struct Send {
+  Marker name;
+  history::Channel via = history::Channel::lark;
+  std::string text;
+};
+struct Edit {
+  Marker message;
+};
+struct Recall {
+  Marker message;
+};
+struct Redeliver {
+  Marker message;
+};
+/// Whatever is absent stays as it is.
+struct ChangePolicy {
+  std::optional<bool> owner_allowed;
+  std::optional<bool> steward;
+  std::optional<history::Executor> executor;
+  std::optional<bool> flexible;
+  std::optional<bool> steward_api_pool;
+
+  history::Policy applied_to(const history::Policy& policy) const;
+};
+struct Request {
+  Marker name;
+  bool crossed = false;
+};
+struct Exhaust {
+  Supply supply = Supply::antigravity;
+  fixtures::KeyFault fault;
+};
+struct Restore {
+  Supply supply = Supply::antigravity;
+};
+struct NextRun {
+  history::Executor on = history::Executor::antigravity;
+  fixtures::RunScript script;
+};
+struct NextAnswer {
+  fixtures::AnswerFault fault = fixtures::AnswerFault::cut;
+};
+struct Revert {};
+struct TurnOn {
+  fixtures::Quirk quirk = fixtures::Quirk::restless_steps;
+};
+struct Wait {
+  Duration duration{};
+};
+struct Crash {
+  Duration down_for{};
+};
+struct Delay {
+  Duration duration{};
+};
+struct Fail {};
+
+using Action = std::variant<Send, Edit, Recall, Redeliver, ChangePolicy, Request, Exhaust, Restore, NextRun,
+                            NextAnswer, Revert, TurnOn, Wait, Crash, Delay, Fail>;
+
+struct Point {
+  history::Party party = history::Party::runner;
+  fixtures::Side side = fixtures::Side::before;
+  std::string operation;
+  /// Counted from when the story comes to the step. Absent means every time.
+  std::optional<int> occurrence = 1;
+
+  /// The subject's own operations are its transactions.
+  bool is_transaction() const { return party == history::Party::worker || party == history::Party::relay; }
+};
+
+struct Step {
+  std::string verb;
+  Action action;
+  std::optional<Point> at;
+  /// The control is the story without these steps.
+  bool blocks = false;
+  bool unreached_by_baseline = false;
+};
+
+BOOST_DEFINE_ENUM_CLASS(AnswerEnd, completed, error, aborted)
+
+/// What the library does for one request. Other subjects may do anything that the rules allow.
+struct Expectation {
+  Marker request;
+  std::optional<bool> answered;
+  std::optional<std::string> held;
+  std::optional<int> runs;
+  std::optional<int> status;
+  std::optional<AnswerEnd> ends;
+  std::optional<std::string> error;
+  std::optional<int> upstream_calls;
+};
+
+struct Scenario {
+  std::string name;
+  /// Empty for a built-in scenario.
+  std::filesystem::path file;
+  std::string title;
+  Kind kind = Kind::relay;
+  history::Policy policy;
+  std::vector<Step> steps;
+  std::vector<Expectation> expectations;
+  /// The rule that the library's baseline must break here, if any.
+  std::string baseline_breaks;
+
+  bool has_control() const;
+  /// The story without its blocking steps, in which every held request must be answered.
+  Scenario control() const;
+
+  template <class SomeAction, class Test>
+  bool any(Test test) const {
+    for (const Step& step : steps) {
+      const auto* action = std::get_if<SomeAction>(&step.action);
+      if (action != nullptr && test(*action)) return true;
+    }
+    return false;
+  }
+};
+
+}  // namespace quotasim::scenario

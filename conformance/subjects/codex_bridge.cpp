@@ -1,0 +1,54 @@
+#include "conformance/subjects/codex_bridge.hpp"
+
+#include <arpa/inet.h>
+#include <fmt/core.h>
+#include <netinet/tcp.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <array>
+#include <filesystem>
+#include <thread>
+
+#include "reports/text.hpp"
+
+namespace quotasim::subjects {
+namespace {
+
+// Blocking calls, because standard input may be any kind of file and is not ours to make non-blocking.
+void copy_until_end(int from, int to) {
+  std::array<char, 65536> buffer{};
+  for (ssize_t count = 0; (count = ::read(from, buffer.data(), buffer.size())) > 0;) {
+    for (std::string_view rest(buffer.data(), static_cast<std::size_t>(count)); !rest.empty();) {
+      const ssize_t written = ::write(to, rest.data(), rest.size());
+      if (written < 0) return;
+      rest.remove_prefix(static_cast<std::size_t>(written));
+    }
+  }
+}
+
+}  // namespace
+
+std::string codex_script(std::uint16_t port) {
+  const std::string self = std::filesystem::read_symlink("/proc/self/exe");
+  return fmt::format("#!/bin/sh\nunset LD_PRELOAD\nexec {}\n",
+                     reports::shell_line({self, codex_bridge_command, std::to_string(port)}));
+}
+
+int run_codex_bridge(std::uint16_t port) {
+  const int socket = ::socket(AF_INET, SOCK_STREAM, 0);
+  const sockaddr_in address{
+      .sin_family = AF_INET, .sin_port = htons(port), .sin_addr = {htonl(INADDR_LOOPBACK)}};
+  if (socket < 0 || ::connect(socket, reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0)
+    return 1;
+  const int on = 1;
+  ::setsockopt(socket, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
+  std::thread([socket] {
+    copy_until_end(STDIN_FILENO, socket);
+    ::shutdown(socket, SHUT_WR);
+  }).detach();
+  copy_until_end(socket, STDOUT_FILENO);
+  return 0;
+}
+
+}  // namespace quotasim::subjects

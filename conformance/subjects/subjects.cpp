@@ -1,0 +1,110 @@
+#include "conformance/subjects/subjects.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "conformance/subjects/external.hpp"
+#include "conformance/subjects/simulated.hpp"
+#include "fixtures/made_up.hpp"
+#include "recovery/io/document.hpp"
+
+namespace quotasim::subjects {
+namespace {
+
+using scenario::Scenario;
+namespace made_up = fixtures::made_up;
+
+class LibrarySubject final : public runner::Subject {
+ public:
+  LibrarySubject(Build build, const std::string& name)
+      : build_(build),
+        traits_{.name = name,
+                .argument = name,
+                .promises = every_promise(),
+                .exact = build == Build::head,
+                .is_baseline = build == Build::baseline,
+                .has_app = true,
+                .keys = {made_up::keys.begin(), made_up::keys.end()}} {
+    traits_.headers.add("Authorization", fmt::format("Bearer {}", made_up::worker_token));
+  }
+
+  const runner::Traits& traits() const override { return traits_; }
+  std::optional<std::string> lacks(const Scenario& /*scenario*/) const override { return std::nullopt; }
+  std::unique_ptr<runner::Driver> drive(const Scenario& scenario, std::uint64_t seed) override {
+    return make_simulated_driver(build_, scenario.kind, seed);
+  }
+
+ private:
+  Build build_;
+  runner::Traits traits_;
+};
+
+class ProgramSubject final : public runner::Subject {
+ public:
+  explicit ProgramSubject(Program program) : program_(std::move(program)) {}
+
+  const runner::Traits& traits() const override { return program_.traits; }
+
+  std::optional<std::string> lacks(const Scenario& scenario) const override {
+    if (scenario.kind != program_.kind) return fmt::format("it is not a {}", io::name_of(scenario.kind));
+    if (std::ranges::any_of(scenario.steps, [](const scenario::Step& step) {
+          return step.at && step.at->is_transaction();
+        })) {
+      return "only the simulator can stop at a transaction";
+    }
+    return scenario.kind == scenario::Kind::relay ? lacks_as_relay(scenario) : lacks_as_worker(scenario);
+  }
+
+  std::unique_ptr<runner::Driver> drive(const Scenario& scenario, std::uint64_t /*seed*/) override {
+    if (!std::exchange(built_, true)) build_program(program_);
+    return make_external_driver(program_, scenario);
+  }
+
+ private:
+  std::optional<std::string> lacks_as_relay(const Scenario& scenario) const {
+    if (!program_.serves_responses) return "it does not serve the Responses API";
+    if (!program_.has_steward_path &&
+        scenario.any<scenario::Request>([](const auto& request) { return request.crossed; })) {
+      return "it has no steward path";
+    }
+    if (program_.traits.keys.size() < 2 &&
+        scenario.any<scenario::Exhaust>([](const auto&) { return true; })) {
+      return "it has only one key";
+    }
+    return std::nullopt;
+  }
+
+  std::optional<std::string> lacks_as_worker(const Scenario& scenario) const {
+    const bool needs_app =
+        scenario.policy != history::Policy() ||
+        scenario.any<scenario::ChangePolicy>([](const auto&) { return true; }) ||
+        scenario.any<scenario::Send>([](const auto& send) { return send.via == history::Channel::app; });
+    if (needs_app && !program_.traits.has_app) return "it has no App";
+    const bool needs_pool =
+        scenario.policy.steward_api_pool || scenario.any<scenario::ChangePolicy>([](const auto& change) {
+          return change.steward_api_pool == true;
+        });
+    if (needs_pool && !program_.variables_used.contains("relay")) return "it does not use an API pool";
+    return std::nullopt;
+  }
+
+  Program program_;
+  bool built_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<runner::Subject> load_subject(const std::string& argument) {
+  if (argument == "head") return std::make_unique<LibrarySubject>(Build::head, argument);
+  if (argument == "baseline") return std::make_unique<LibrarySubject>(Build::baseline, argument);
+  std::error_code unreadable;
+  if (!std::filesystem::exists(argument, unreadable) && !argument.contains('.') && !argument.contains('/')) {
+    constexpr std::array<std::string_view, 2> names{"head", "baseline"};
+    throw io::InputError(
+        fmt::format(R"(no subject or file is called "{}"; {})", argument, io::suggest(argument, names)));
+  }
+  return std::make_unique<ProgramSubject>(read_subject_file(argument));
+}
+
+}  // namespace quotasim::subjects

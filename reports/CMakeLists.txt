@@ -1,0 +1,3 @@
+quotasim_library(quotasim_reports
+  SOURCES json_report.cpp result.cpp terminal.cpp text.cpp
+  USES quotasim_history nlohmann_json::nlohmann_json)

@@ -1,0 +1,55 @@
+#include "reports/result.hpp"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+namespace quotasim::reports {
+
+bool RunResult::breaks(std::string_view rule) const {
+  return std::ranges::count(violations, rule, &Finding::rule) != 0;
+}
+
+std::string_view name_of(Change change) {
+  constexpr std::array names{"fixed", "regressed", "unchanged", "still-failing", "not-compared"};
+  return names.at(std::to_underlying(change));
+}
+
+Change change_between(const RunResult& base, const RunResult& head) {
+  if (base.verdict == Verdict::pass)
+    return head.verdict == Verdict::pass ? Change::unchanged : Change::regressed;
+  if (head.verdict == Verdict::fail && base.verdict != Verdict::skipped) {
+    const bool all_old =
+        std::ranges::all_of(head.violations, [&](const Finding& f) { return base.breaks(f.rule); });
+    return all_old ? Change::still_failing : Change::regressed;
+  }
+  return base.verdict == Verdict::fail && head.verdict == Verdict::pass ? Change::fixed
+                                                                        : Change::not_compared;
+}
+
+bool fails_the_gate(const CompareReport& report, const Comparison& comparison) {
+  return comparison.change == Change::regressed || !comparison.missing_fix.empty() ||
+         (report.head_must_pass && comparison.head.verdict == Verdict::fail);
+}
+
+Exit exit_for(const RunReport& report) {
+  const auto count = [&](Verdict verdict) {
+    return std::ranges::count(report.results, verdict, &RunResult::verdict);
+  };
+  if (count(Verdict::fail) > 0) return Exit::broken;
+  return count(Verdict::inconclusive) > 0 || count(Verdict::pass) == 0 ? Exit::no_verdict : Exit::all_held;
+}
+
+Exit exit_for(const CompareReport& report) {
+  bool compared_any = false;
+  bool inconclusive = false;
+  for (const Comparison& comparison : report.results) {
+    if (fails_the_gate(report, comparison)) return Exit::broken;
+    compared_any = compared_any || comparison.change != Change::not_compared;
+    inconclusive = inconclusive || comparison.base.verdict == Verdict::inconclusive ||
+                   comparison.head.verdict == Verdict::inconclusive;
+  }
+  return inconclusive || !compared_any ? Exit::no_verdict : Exit::all_held;
+}
+
+}  // namespace quotasim::reports
