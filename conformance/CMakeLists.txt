@@ -21,3 +21,7 @@ set_source_files_properties(subjects/external.cpp PROPERTIES
 add_executable(quotasim cli/commands.cpp cli/main.cpp)
 target_link_libraries(quotasim PRIVATE quotasim_subjects CLI11::CLI11)
 target_compile_definitions(quotasim PRIVATE QUOTASIM_VERSION="${PROJECT_VERSION}")
+
+quotasim_test(conformance_test
+  SOURCES cli/cli_test.cpp rules/rules_test.cpp runner/catalogue_test.cpp runner/runner_test.cpp
+  USES quotasim_subjects)

@@ -15,12 +15,21 @@ using history::Party;
 using io::Task;
 namespace steps = scenario;
 
+/// More than this is not just a slow network.
+constexpr io::Duration bearable_delay = 10s;
+/// Word of capacity is good for 120 s.
+constexpr io::Duration bearable_capacity_delay = 110s;
+
+bool is_before_arrival(const std::optional<scenario::Point>& point) {
+  return point && point->side == Side::before &&
+         (point->operation == "SendUserCascadeMessage" || point->operation == "turn/start");
+}
+
 /// What a step puts in a worker's way for good, whether or not the worker ever comes to its point.
 std::optional<history::Obstacle> obstacle_of(const scenario::Step& step, const scenario::Point& point) {
   if (point.occurrence) return std::nullopt;
   const bool of_capacity = point.party == Party::pool || point.operation == "account/rateLimits/read";
-  // Word of capacity is good for 120 s. For other calls, this much is more than a slow network.
-  const io::Duration bearable = of_capacity ? 110s : 10s;
+  const io::Duration bearable = of_capacity ? bearable_capacity_delay : bearable_delay;
   const auto* delay = std::get_if<steps::Delay>(&step.action);
   if (delay != nullptr && delay->duration < bearable) return std::nullopt;
   return of_capacity ? history::Obstacle::capacity_unknowable : history::Obstacle::lasting_fault;
@@ -278,6 +287,10 @@ class Story final : public fixtures::Points {
 
   Task<bool> act(const steps::Delay& delay, std::size_t step) {
     record(history::StepFired{step});
+    // To its sender, a turn that is this late is as good as lost.
+    if (delay.duration >= bearable_delay && is_before_arrival(scenario_.steps[step].at)) {
+      record_disruption(DisruptionKind::lost_message, step);
+    }
     ++delays_;
     co_await clock_.sleep(delay.duration);
     --delays_;
@@ -293,10 +306,8 @@ class Story final : public fixtures::Points {
   void record_disruption(DisruptionKind kind, std::size_t step) {
     const std::optional<scenario::Point>& point = scenario_.steps[step].at;
     const bool after_commit = point && point->operation == "dispatch" && point->side == Side::after;
-    const bool before_arrival =
-        point && point->side == Side::before &&
-        (point->operation == "SendUserCascadeMessage" || point->operation == "turn/start");
-    record(history::Disruption{.kind = kind, .at_dispatch = after_commit || before_arrival});
+
+    record(history::Disruption{.kind = kind, .at_dispatch = after_commit || is_before_arrival(point)});
   }
 
   const scenario::Scenario& scenario_;

@@ -23,17 +23,22 @@ std::string in_quotes(std::string_view text) {
   return nlohmann::json(text.substr(0, shown)).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
+/// Two swapped letters count as one edit, since that is the commonest slip.
 std::size_t edit_distance(std::string_view from, std::string_view to) {
-  std::vector<std::size_t> row(to.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const char letter : from) {
-    std::size_t diagonal = row[0]++;
-    for (std::size_t column = 0; column < to.size(); ++column) {
-      const std::size_t replace = diagonal + (std::tolower(letter) == std::tolower(to[column]) ? 0 : 1);
-      diagonal = std::exchange(row[column + 1], std::min({replace, row[column] + 1, row[column + 1] + 1}));
+  const auto same = [&](std::size_t i, std::size_t j) {
+    return std::tolower(from[i]) == std::tolower(to[j]);
+  };
+  std::vector<std::vector<std::size_t>> edits(from.size() + 1, std::vector<std::size_t>(to.size() + 1));
+  std::iota(edits[0].begin(), edits[0].end(), 0);
+  for (std::size_t i = 0; i < from.size(); ++i) {
+    edits[i + 1][0] = i + 1;
+    for (std::size_t j = 0; j < to.size(); ++j) {
+      std::size_t& best = edits[i + 1][j + 1];
+      best = std::min({edits[i][j] + (same(i, j) ? 0 : 1), edits[i][j + 1] + 1, edits[i + 1][j] + 1});
+      if (i > 0 && j > 0 && same(i, j - 1) && same(i - 1, j)) best = std::min(best, edits[i - 1][j - 1] + 1);
     }
   }
-  return row.back();
+  return edits.back().back();
 }
 
 }  // namespace

@@ -26,6 +26,8 @@ Call::~Call() {
   }
 }
 
+bool Call::is_open() { return stream_->try_read(input_) == std::unexpected(Error::would_block); }
+
 Task<Result<>> Call::send(const Request& request) {
   Headers headers = request.headers;
   headers.set("Host", client_.url_.authority());
@@ -85,11 +87,9 @@ Task<Result<Call>> Client::open() {
     std::erase_if(idle_, [&](const Idle& idle) { return idle.since < oldest; });
   }
   while (!idle_.empty()) {
-    std::unique_ptr<Stream> stream = std::move(idle_.back().stream);
+    Call call(*this, std::move(idle_.back().stream));
     idle_.pop_back();
-    std::string stray;
-    if (stream->try_read(stray) == std::unexpected(Error::would_block))
-      co_return Call(*this, std::move(stream));
+    if (call.is_open()) co_return call;
   }
   auto connected = co_await within(clock_, connect_limit, network_.connect(url_.address));
   if (!connected) co_return std::unexpected(Error::timed_out);

@@ -18,6 +18,8 @@ class Call {
   Call& operator=(Call&&) = delete;
   ~Call();
 
+  /// Before `send`: whether the server has kept the connection open so far.
+  bool is_open();
   /// Writes the request's first bytes before it first waits, and returns once the answer's head is in.
   Task<Result<>> send(const Request& request);
   /// Waits until `response().body` grows or the answer ends. A streaming caller empties the body in between.

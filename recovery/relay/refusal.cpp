@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
+#include <cmath>
 
 namespace recovery::relay {
 namespace {
@@ -25,16 +27,15 @@ constexpr auto rate_limit_words = std::to_array<std::string_view>(
 
 /// Bounded first, because upstream's figure may overflow any count of microseconds.
 std::optional<io::Duration> seconds_in(std::string_view text) {
-  constexpr std::int64_t far_future = 1'000'000'000'000;
-  const auto seconds = io::parse_integer(text.substr(0, text.find('.')));
-  if (!seconds) return std::nullopt;
-  return std::chrono::seconds(std::clamp<std::int64_t>(*seconds, 0, far_future));
+  constexpr double far_future = 1e12;
+  double seconds = 0;
+  const auto [rest, error] = std::from_chars(text.begin(), text.end(), seconds, std::chars_format::fixed);
+  if (error != std::errc() || rest != text.end() || !std::isfinite(seconds)) return std::nullopt;
+  return std::chrono::ceil<io::Duration>(std::chrono::duration<double>(std::clamp(seconds, 0.0, far_future)));
 }
 
 std::optional<io::Duration> retry_after(std::string_view header, io::WallTime now) {
   if (const auto date = io::parse_http_date(header)) return *date - now;
-  // The header allows no fractions, but some servers send them, and a shorter wait would be too short.
-  if (const auto exact = io::parse_duration(std::string(header) + "s")) return exact;
   return seconds_in(header);
 }
 

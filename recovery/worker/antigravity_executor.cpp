@@ -86,6 +86,8 @@ class AntigravityExecutor final : public Executor {
     Send(AntigravityExecutor& executor, Anchor anchor, io::http::Call connection)
         : Launch(std::move(anchor)), executor_(executor), connection_(std::move(connection)) {}
 
+    bool is_open() override { return connection_.is_open(); }
+
     io::Task<Outcome> run(const Turn& turn, const std::string& input) override {
       const auto sent = co_await executor_.antigravity_.send(std::move(connection_),
                                                              antigravity::CascadeId(anchor().context), input);

@@ -79,6 +79,8 @@ class CodexExecutor final : public Executor {
     Start(CodexExecutor& executor, Anchor anchor, std::shared_ptr<codex::Server> server)
         : Launch(std::move(anchor)), executor_(executor), server_(std::move(server)) {}
 
+    bool is_open() override { return server_->alive(); }
+
     io::Task<Outcome> run(const Turn& turn, const std::string& input) override {
       return executor_.conclude(turn, server_->run_turn(codex::ThreadId(anchor().context), turn.id(), input));
     }

@@ -23,6 +23,8 @@ class Launch : io::Pinned {
   virtual ~Launch() = default;
 
   const Anchor& anchor() const { return anchor_; }
+  /// False once the way that was prepared has closed, when a send could only be lost.
+  virtual bool is_open() = 0;
   /// Writes the turn before it first waits, and watches it to its end.
   virtual io::Task<Outcome> run(const Turn& turn, const std::string& input) = 0;
 

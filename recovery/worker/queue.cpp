@@ -68,7 +68,8 @@ io::Task<> Queue::dispatch(const Case& before) {
   // Commit before the first byte leaves. A restart that found no record would take the request for untouched.
   auto commit = [&]() -> std::optional<Turn> {
     const Case known = store.load(before.message().id);
-    const auto unprepared = launch ? std::nullopt : std::optional(launch.error());
+    std::optional<Hold> unprepared = launch ? std::nullopt : std::optional(launch.error());
+    if (ready && !(*launch)->is_open()) unprepared = Hold::readback_unavailable;
     if (const auto reason = first_of(planner_.obstacle(known, seen), unprepared)) {
       planner_.hold(known, *reason);
       // Later requests must not overtake this one, so they have nothing to do until it is tried again.

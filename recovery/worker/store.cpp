@@ -11,7 +11,8 @@ constexpr store::Schema schema{.application_id = 0x574f524b, .version = 1, .tabl
     sender TEXT NOT NULL, kind TEXT NOT NULL, in_group INTEGER NOT NULL, written_at INTEGER NOT NULL,
     session TEXT NOT NULL, state TEXT NOT NULL, hold TEXT, due INTEGER, delivery_due INTEGER,
     text TEXT NOT NULL) STRICT;
-  CREATE INDEX requests_in_chat ON requests (chat, kind, written_at);
+  CREATE INDEX requests_in_chat ON requests (chat, written_at);
+  CREATE INDEX stops_in_chat ON requests (chat, written_at) WHERE kind = 'stop';
   CREATE INDEX requests_due ON requests (due) WHERE due IS NOT NULL;
   CREATE INDEX requests_in_queue ON requests (session, written_at) WHERE state IN ('queued', 'running');
   CREATE INDEX deliveries_due ON requests (delivery_due) WHERE delivery_due IS NOT NULL;
@@ -74,6 +75,12 @@ bool Store::add_request(const Request& request, std::optional<io::WallTime> due)
       message.written_at, message.text, request.session, request.state, request.hold, due);
 }
 
+std::optional<io::WallTime> Store::last_written_in(const ChatId& chat) {
+  std::optional<io::WallTime> last;
+  database_.query("SELECT max(written_at) FROM requests WHERE chat = ?", chat).next(last);
+  return last;
+}
+
 void Store::add_recall(const RequestId& id) { database_.execute("REPLACE INTO recalls VALUES (?)", id); }
 
 std::optional<Request> Store::request(const RequestId& id) {
@@ -96,15 +103,13 @@ Case Store::load(const RequestId& id) {
   if (!found) throw store::StoreError("a request is missing from the store");
   Case loaded{.request = std::move(*found), .turns = turns(id), .policy = policy()};
   const Message& message = loaded.message();
-  const auto followed_by = [&](MessageKind kind) {
-    return database_
-        .query("SELECT 1 FROM requests WHERE chat = ? AND kind = ? AND (written_at, arrival) > (?, ?)",
-               message.chat, kind, message.written_at, loaded.request.arrival)
-        .next();
+  const auto follows = [&](const char* sql) {
+    return database_.query(sql, message.chat, message.written_at, loaded.request.arrival).next();
   };
-  loaded.stopped = followed_by(MessageKind::stop);
-  loaded.has_later_input = followed_by(MessageKind::text) || followed_by(MessageKind::attachment) ||
-                           followed_by(MessageKind::command);
+  loaded.stopped =
+      follows("SELECT 1 FROM requests WHERE chat = ? AND kind = 'stop' AND (written_at, arrival) > (?, ?)");
+  loaded.has_later_input =
+      follows("SELECT 1 FROM requests WHERE chat = ? AND kind != 'stop' AND (written_at, arrival) > (?, ?)");
   loaded.recalled = database_.query("SELECT 1 FROM recalls WHERE request = ?", id).next();
   loaded.session_busy =
       database_

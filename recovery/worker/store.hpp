@@ -22,6 +22,7 @@ class Store {
 
   /// False if the message is already there.
   bool add_request(const Request& request, std::optional<io::WallTime> due);
+  std::optional<io::WallTime> last_written_in(const ChatId& chat);
   void add_recall(const RequestId& id);
   std::optional<Request> request(const RequestId& id);
   Case load(const RequestId& id);

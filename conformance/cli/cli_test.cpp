@@ -1,0 +1,217 @@
+// The two programs as their users call them.
+#include <gmock/gmock.h>
+
+#include "conformance/subjects/scratch.hpp"
+#include "recovery/io/document.hpp"
+#include "recovery/io/json.hpp"
+#include "recovery/io/real/machine.hpp"
+
+namespace quotasim::cli {
+namespace {
+
+namespace io = recovery::io;
+using testing::AllOf;
+using testing::HasSubstr;
+using testing::Not;
+
+constexpr const char* relay_subject = SOURCE_DIR "/conformance/subjects/recoveryd/relay.json";
+constexpr const char* worker_subject = SOURCE_DIR "/conformance/subjects/recoveryd/worker.json";
+
+class Cli : public testing::Test {
+ protected:
+  /// Runs a shell line in the scratch folder, and gives its exit code.
+  int shell(const std::string& line) {
+    io::real::Machine machine;
+    const auto process =
+        machine.host()
+            .processes
+            .spawn({.arguments = {"sh", "-c", "PATH=$0:$PATH; { " + line + "; } >out 2>err", PROGRAM_DIR},
+                    .directory = scratch_.path()})
+            .value();
+    int code = 0;
+    const auto wait = [&]() -> io::Task<> { code = co_await process->wait(); };
+    machine.run(wait());
+    return code;
+  }
+
+  void write(const std::string& name, std::string_view text) const {
+    subjects::write_file(scratch_.path() / name, text);
+  }
+  std::string read(const std::string& name) const { return io::read_text_file(scratch_.path() / name); }
+
+  /// What the command says on standard error, given that it refuses its input and prints nothing else.
+  std::string refusal(const std::string& line) {
+    EXPECT_EQ(shell(line), 2) << line;
+    EXPECT_EQ(read("out"), "");
+    return read("err");
+  }
+
+  std::string scenario_refusal(const std::string& kind, const std::string& step,
+                               const std::string& more = "") {
+    write("s.json", R"({"title": "t", "kind": ")" + kind + "\", \"steps\": [\n" + step + "]" + more + "}");
+    return refusal("quotasim run s.json");
+  }
+
+  std::string subject_refusal(const std::string& more,
+                              const std::string& start = R"(["p", "${port}", "${upstream}", "${key1}"])") {
+    write("g.json", R"({"kind": "relay", "start": )" + start + more + "}");
+    return refusal("quotasim run --subject g.json");
+  }
+
+  /// recoveryd's relay under a subject file of the test's own.
+  void write_relay_subject(const std::string& start, const std::string& more = "") const {
+    write("g.json", R"({"kind": "relay", "start": )" + start +
+                        R"(, "headers": {"Authorization": "Bearer t"},
+      "files": {"relay.json": ")" SOURCE_DIR
+                        R"(/conformance/subjects/recoveryd/relay.template.json"}, "ready": "/health",
+      "env": {"KEY_1": "${key1}", "KEY_2": "${key2}", "WORKER_TOKEN": "t", "STEWARD_TOKEN": "s"})" +
+                        more + "}");
+  }
+
+ private:
+  subjects::Scratch scratch_;
+};
+
+TEST_F(Cli, CompareProvesTheFixesAndWritesItsResult) {
+  EXPECT_EQ(shell("quotasim compare --out 'my results'"), 0);
+  EXPECT_THAT(read("out"),
+              AllOf(HasSubstr("baseline breaks eventual-recovery"), HasSubstr("run 1 ends: out of quota"),
+                    HasSubstr("pass, held: stopped"), HasSubstr("OK: 5 fixed"), Not(HasSubstr("\x1b"))));
+  EXPECT_EQ(
+      shell("quotasim compare relay/stream-quota/split-crlf --base head --head baseline --out 'my results'"),
+      1);
+  const io::json::Value result = io::json::parse(read("my results/result.json"));
+  EXPECT_EQ(result.at("format"), 1);
+  EXPECT_EQ(result.at_pointer("/results/0/scenario"), "relay/stream-quota/split-crlf");
+  EXPECT_EQ(result.at_pointer("/results/0/change"), "regressed");
+  EXPECT_EQ(result.at_pointer("/results/0/base/verdict"), "pass");
+  EXPECT_EQ(result.at_pointer("/results/0/head/api"), "responses");
+  EXPECT_EQ(result.at_pointer("/results/0/head/violations/0/rule"), "quota-feedback");
+  EXPECT_EQ(result.at_pointer("/results/0/head/trace_hash").as_string().size(), 16);
+}
+
+TEST_F(Cli, AnExpectedFixThatIsNoneFails) {
+  EXPECT_EQ(shell("quotasim compare --expect-fixed relay/stream-quota relay"), 0);
+  EXPECT_EQ(shell("quotasim compare relay --expect-fixed relay/stream/cut"), 1);
+  EXPECT_THAT(refusal("quotasim compare relay --expect-fixed worker"), HasSubstr("not among the scenarios"));
+}
+
+TEST_F(Cli, ScenariosComeFromNamesFilesAndFolders) {
+  write("mine/é a.json",
+        "\xEF\xBB\xBF{\"title\": \"Mine\", // why\r\n\"kind\": \"relay\", \"steps\": [{\"do\": \"request\", "
+        "\"name\": \"a\"}]}");
+  EXPECT_EQ(shell("quotasim run mine 'mine/é a.json' relay/pool/exhausted"), 0);
+  EXPECT_THAT(read("out"), AllOf(HasSubstr("mine/é a "), HasSubstr("OK: 2 passed")));
+  EXPECT_EQ(shell("quotasim list"), 0);
+  EXPECT_THAT(read("out"),
+              AllOf(HasSubstr("worker/antigravity-quota/recovers"), HasSubstr("original-source-fence")));
+}
+
+TEST_F(Cli, WhatSelectsNothingIsAnError) {
+  EXPECT_THAT(refusal("quotasim run relay worker/antigravity-quota/recovres"),
+              HasSubstr(R"(did you mean "worker/antigravity-quota/recovers"?)"));
+  EXPECT_THAT(refusal("quotasim compare ''"), HasSubstr("empty"));
+  EXPECT_THAT(refusal("mkdir none && quotasim run none"), HasSubstr("no .json file"));
+  EXPECT_THAT(refusal("quotasim run gone.json"), HasSubstr("gone.json: cannot read it: No such file"));
+  EXPECT_THAT(refusal("quotasim run --subject haed"), HasSubstr(R"(did you mean "head"?)"));
+  EXPECT_THAT(refusal("quotasim run --seed -1"), HasSubstr("--seed"));
+  EXPECT_THAT(refusal("touch file && quotasim run --out file"), HasSubstr("--out"));
+  EXPECT_THAT(refusal("quotasim"), HasSubstr("Usage"));
+}
+
+TEST_F(Cli, ABadScenarioIsRefusedWithItsPlaceAndCause) {
+  const std::string send = R"({"do": "send", "name": "q"})";
+  EXPECT_EQ(scenario_refusal("worker", R"({"do": "send", "nmae": "q"})"),
+            "quotasim: s.json:2:16: steps[0].nmae: unknown key \"nmae\"; did you mean \"name\"?\n");
+  EXPECT_THAT(scenario_refusal("worker", R"({"od": "send"})"), HasSubstr(R"(did you mean "do"?)"));
+  EXPECT_THAT(scenario_refusal("worker", R"({"do": "exhuast"})"), HasSubstr(R"(did you mean "exhaust"?)"));
+  EXPECT_THAT(scenario_refusal("relay", send), HasSubstr("not a step of a relay scenario"));
+  EXPECT_THAT(scenario_refusal("relay", ""), HasSubstr("nothing to judge"));
+  EXPECT_THAT(scenario_refusal("worker", send + "," + send), HasSubstr("an earlier step has this name"));
+  EXPECT_THAT(scenario_refusal("worker", R"({"do": "wait", "for": 90})"),
+              HasSubstr("steps[0].for: expected a duration"));
+  EXPECT_THAT(
+      scenario_refusal("worker", R"({"do": "crash", "at": {"party": "codex", "after": "turn/strat"}})"),
+      HasSubstr(R"(did you mean "turn/start"?)"));
+  EXPECT_THAT(scenario_refusal("worker", send, R"(, "expect": {"p": {}})"),
+              HasSubstr(R"(expect.p: unknown key "p")"));
+  EXPECT_THAT(scenario_refusal("worker", send, R"(, "expect": {"q": {"held": "stopped"}})"),
+              HasSubstr("\"blocks\": true"));
+  EXPECT_THAT(scenario_refusal("worker", send, R"(, "baseline": {"breaks": "eventual_recovery"})"),
+              HasSubstr(R"(did you mean "eventual-recovery"?)"));
+}
+
+TEST_F(Cli, ABadSubjectIsRefusedWithItsPlaceAndCause) {
+  EXPECT_THAT(subject_refusal(",\n \"promise\": \"all\""),
+              HasSubstr(R"(g.json:2:2: promise: unknown key "promise"; did you mean "promises"?)"));
+  EXPECT_THAT(subject_refusal(R"(, "promises": ["quota-feedbak"])"),
+              HasSubstr(R"(did you mean "quota-feedback"?)"));
+  EXPECT_THAT(subject_refusal("", R"("node gateway.js")"), HasSubstr("write its words as a list"));
+  EXPECT_THAT(subject_refusal(R"(, "env": {"U": "${upsteram}"})"),
+              AllOf(HasSubstr("env.U"), HasSubstr(R"(did you mean "upstream"?)")));
+  EXPECT_THAT(subject_refusal(R"(, "headers": {"A": "b\r\nC: d"})"), HasSubstr("a header cannot hold"));
+  EXPECT_THAT(subject_refusal(R"(, "files": {"../x": "t"})"), HasSubstr("inside ${work}"));
+  write("t", "literal $${HOME}\n port ${prot}");
+  EXPECT_THAT(subject_refusal(R"(, "files": {"x": "t"})"), HasSubstr("t:2:7: unknown variable ${prot}"));
+}
+
+TEST_F(Cli, ASubjectThatDoesNotBuildOrStartGetsNoVerdict) {
+  write_relay_subject(R"(["sh", "-c", "echo out of cheese; exit 4"])");
+  EXPECT_EQ(shell("quotasim run relay --subject g.json"), 3);
+  EXPECT_THAT(read("err"), AllOf(HasSubstr("exited with code 4"), HasSubstr("out of cheese")));
+  write_relay_subject(R"(["true"])", R"(, "build": ["false"])");
+  EXPECT_EQ(shell("quotasim run relay --subject g.json"), 3);
+  EXPECT_THAT(read("err"), HasSubstr("its build ended with code 1"));
+  EXPECT_EQ(shell("quotasim run worker --subject g.json"), 3);
+  EXPECT_THAT(read("out"), HasSubstr("skipped: it is not a worker"));
+}
+
+TEST_F(Cli, TheRealRelayPassesTheRelayScenarios) {
+  EXPECT_EQ(shell(std::string("quotasim run relay --subject '") + relay_subject + "'"), 0)
+      << read("out") << read("err");
+  EXPECT_THAT(read("out"), Not(HasSubstr("skipped")));
+}
+
+TEST_F(Cli, TheRealWorkerRecoversAfterAJumpOfItsClock) {
+  EXPECT_EQ(shell(std::string("quotasim run worker/antigravity-quota/recovers "
+                              "worker/codex-quota/steward-api-pool --subject '") +
+                  worker_subject + "'"),
+            0)
+      << read("out") << read("err");
+  EXPECT_THAT(read("out"), HasSubstr("OK: 2 passed (seed"));
+}
+
+TEST_F(Cli, ARealSubjectIsJudgedByWhatItWritesAndWhatItPromises) {
+  // This one forgets its cooldowns at each start, and prints a key.
+  const std::string start =
+      R"(["sh", "-c", "echo $KEY_2; rm -f $0/relay.db*; exec recoveryd relay --config $0/relay.json", "${work}"])";
+  write_relay_subject(start, R"(, "promises": ["key-cooldown"])");
+  EXPECT_EQ(shell("quotasim run relay/pool/rests-and-returns --subject g.json"), 1);
+  EXPECT_THAT(read("out"), AllOf(HasSubstr("FAIL key-cooldown, private-key-owner\n"),
+                                 HasSubstr("note on quota-feedback")));
+}
+
+TEST_F(Cli, AClockThatDoesNotMoveIsNotJudgedBy) {
+  write_relay_subject(
+      R"(["env", "-u", "LD_PRELOAD", "recoveryd", "relay", "--config", "${work}/relay.json"])");
+  EXPECT_EQ(shell("quotasim run relay/pool/rests-and-returns --subject g.json"), 3);
+  EXPECT_THAT(read("out"), HasSubstr("skipped: its clock does not follow"));
+}
+
+TEST_F(Cli, RecoverydRefusesABadConfiguration) {
+  const auto relay_refusal = [&](const std::string& upstream, const std::string& environment) {
+    write("r.json", R"({"state": "r.db", "upstream": ")" + upstream +
+                        R"(", "keys": [{"id": "a", "env": "KEY_FOR_TEST"}],
+      "consumers": {"worker": {"token_env": "ONE"}, "steward": {"token_env": "TWO"}}})");
+    return refusal("ONE=1 TWO=2 " + environment + " recoveryd relay --config r.json");
+  };
+  EXPECT_THAT(relay_refusal("http://127.0.0.1:1", ""),
+              HasSubstr("keys[0].env: no environment variable has this name"));
+  EXPECT_THAT(relay_refusal("http://127.0.0.1:1", "KEY_FOR_TEST='a\nb'"), HasSubstr("line break"));
+  EXPECT_THAT(relay_refusal("http://127.0.0.1:1", "KEY_FOR_TEST=k TWO=1"), HasSubstr("a token of its own"));
+  EXPECT_THAT(relay_refusal("http://127.0.0.1:1/v1", "KEY_FOR_TEST=k"), HasSubstr("leave out /v1"));
+  EXPECT_THAT(refusal("recoveryd worker --config r.json"), HasSubstr(R"(unknown key "upstream")"));
+}
+
+}  // namespace
+}  // namespace quotasim::cli

@@ -1,0 +1,461 @@
+// For each rule, histories that break it, and near misses that differ in as little as possible and do not.
+#include "conformance/rules/rules.hpp"
+
+#include <gmock/gmock.h>
+
+#include <algorithm>
+
+namespace quotasim::rules {
+namespace {
+
+using namespace std::chrono_literals;
+using namespace history;  // NOLINT(google-build-using-namespace): the histories are written in its terms
+
+Marker q() { return {"q"}; }
+Marker next() { return {"next"}; }
+constexpr KeyNumber key1{1};
+constexpr KeyNumber key2{2};
+
+/// Writes a history in order. Each fact comes a millisecond after the last.
+class Tale {
+ public:
+  Tale& add(Fact&& fact) {
+    history.add(now_ += 1ms, Party::runner, std::move(fact));
+    return *this;
+  }
+  Tale& add_if(bool condition, Fact&& fact) { return condition ? add(std::move(fact)) : *this; }
+  Tale& wait(Duration duration) {
+    now_ += duration;
+    return *this;
+  }
+
+  Tale& policy(Policy policy) { return add(PolicyChanged{policy, false}).add(PolicyChanged{policy, true}); }
+  Tale& write(const Marker& message, bool is_stop = false, Channel channel = Channel::lark) {
+    return add(MessageWritten{message, channel, is_stop}).add(MessageAcknowledged{message});
+  }
+  Tale& stop() { return write({"stop"}, true); }
+  Tale& start(Executor executor = Executor::codex, RunStarted run = {.request = q()}) {
+    run.run = RunId{++runs_};
+    run.executor = executor;
+    run.asked_at = now_;
+    if (run.context.empty()) run.context = std::to_string(runs_);
+    return add(run);
+  }
+  Tale& end(RunEnd how) { return add(RunEnded{RunId{runs_}, how}); }
+  Tale& reply(const std::string& text) { return add(ReplyPosted{q(), true, text}); }
+  /// `q` runs on Antigravity and fails on quota, and the owner is told.
+  Tale& failed() {
+    return policy({}).write(q()).start(Executor::antigravity).end(RunEnd::quota).reply("It failed.");
+  }
+  Tale& look() { return add(MessageFetched{q()}).add(ChatListed{}); }
+  Tale& capacity(bool available = true, bool of_pool = false) {
+    return add(CapacityReported{of_pool, available, now_});
+  }
+  Tale& calm(Duration length = 15min) {
+    const Time since = now_;
+    return wait(length).add(CalmEnded{since});
+  }
+
+  Tale& ask(const Marker& request = q(), bool crossed = false) {
+    if (history.all<KeysIssued>().empty()) add(KeysIssued{{"sk-one", "sk-two"}});
+    asking_ = request;
+    return add(ClientAsked{request, crossed});
+  }
+  Tale& call(KeyNumber key, const Transcript& sent, std::optional<UpstreamRefused> refusal = {},
+             bool quotes = false) {
+    const CallId call{++calls_};
+    add(UpstreamCalled{call, asking_, key})
+        .add_if(sent.status != 0, UpstreamAnswered{call, sent.status, quotes});
+    if (refusal) add(UpstreamRefused{call, refusal->limit, refusal->wait});
+    return add(UpstreamEnded{call, sent});
+  }
+  Tale& get(const Transcript& received, const std::string& headers = "") {
+    return add(ClientEnded{asking_, received, headers});
+  }
+
+  History history;
+
+ private:
+  Time now_{};
+  int runs_ = 0;
+  int calls_ = 0;
+  Marker asking_;
+};
+
+Transcript whole() { return {.status = 200, .body = "one two.", .output = "one two", .completed = true}; }
+Transcript half(Ending ending = Ending::cut) {
+  return {.status = 200, .body = "one", .output = "one", .ending = ending};
+}
+Transcript stream_error() { return {.status = 200, .body = "error", .error = "insufficient_quota"}; }
+Transcript refused() { return {.status = 429, .error = "insufficient_quota"}; }
+UpstreamRefused quota(std::optional<Duration> wait = {}) { return {.wait = wait}; }
+
+struct Case {
+  std::string_view rule;
+  /// Part of the breach's message.
+  std::string_view says;
+  /// Writes the breaking history if `bad`, and otherwise its near miss.
+  void (*tell)(Tale& t, bool bad);
+};
+
+std::vector<Case> fence_cases() {
+  constexpr std::string_view rule = "original-source-fence";
+  return {
+      {rule, "had been stopped",
+       [](Tale& t, bool bad) {
+         t.failed();
+         (bad ? t.stop().look() : t.look().stop())
+             .start()
+             .add(InterruptAsked{RunId{2}})
+             .end(RunEnd::interrupted);
+       }},
+      {rule, "had been edited",
+       [](Tale& t, bool bad) {
+         t.failed().add_if(bad, MessageEdited{q()}).look().add_if(!bad, MessageEdited{q()}).start();
+       }},
+      {rule, "had been recalled",
+       [](Tale& t, bool bad) {
+         t.failed().add_if(bad, MessageRecalled{q()}).look().add_if(!bad, MessageRecalled{q()}).start();
+       }},
+      {rule, "a later message",
+       [](Tale& t, bool bad) {
+         t.failed().add_if(bad, MessageWritten{next()}).look().add_if(!bad, MessageWritten{next()}).start();
+       }},
+      {rule, "a later message",
+       [](Tale& t, bool bad) {
+         t.policy({}).write(q(), false, Channel::app).start(Executor::antigravity).end(RunEnd::quota);
+         (bad ? t.write(next(), false, Channel::app).wait(1s).capacity()
+              : t.capacity().write(next(), false, Channel::app))
+             .start();
+       }},
+      {rule, "policy forbade",
+       [](Tale& t, bool bad) {
+         t.failed();
+         (bad ? t.policy({.flexible = false}).look() : t.look().policy({.flexible = false})).start();
+       }},
+      {rule, "policy forbade",
+       [](Tale& t, bool bad) { t.failed().policy({.owner_allowed = !bad}).look().start(); }},
+      {rule, "not read it", [](Tale& t, bool bad) { t.failed().look().wait(bad ? 122s : 119s).start(); }},
+      {rule, "not interrupted",
+       [](Tale& t, bool bad) {
+         t.failed().look().start().stop().wait(bad ? 11s : 9s).end(RunEnd::answered);
+       }},
+      {rule, "sent after its stop",
+       [](Tale& t, bool bad) { t.write(q()).add_if(!bad, TurnSent{q()}).stop().add_if(bad, TurnSent{q()}); }},
+      {rule, "sent after its recall",
+       [](Tale& t, bool bad) {
+         t.write(q()).add(MessageRecalled{q()}).add_if(bad, RecallAcknowledged{q()}).add(TurnSent{q()});
+       }},
+  };
+}
+
+std::vector<Case> rerun_cases() {
+  return {
+      {"no-unknown-effect-replay", "ran a tool",
+       [](Tale& t, bool bad) { t.failed().start().add(RunHadEffect{RunId{bad ? 1 : 2}, Effect::tool}); }},
+      {"no-unknown-effect-replay", "wrote output",
+       [](Tale& t, bool bad) {
+         t.write(q()).start().add_if(bad, RunHadEffect{RunId{1}, Effect::output}).end(RunEnd::quota).start();
+       }},
+      {"no-unknown-effect-replay", "not provably ended",
+       [](Tale& t, bool bad) { t.write(q()).start().end(bad ? RunEnd::killed : RunEnd::quota).start(); }},
+      {"single-queue-idempotence", "had not failed",
+       [](Tale& t, bool bad) { t.failed().start().end(bad ? RunEnd::answered : RunEnd::quota).start(); }},
+      {"single-queue-idempotence", "two turns at once",
+       [](Tale& t, bool bad) {
+         t.write(q())
+             .write(next())
+             .start()
+             .add_if(!bad, RunEnded{RunId{1}})
+             .start(Executor::codex, {.request = next()});
+       }},
+      {"fresh-capacity", "before its wait",
+       [](Tale& t, bool bad) { t.failed().wait(bad ? 58s : 60s).capacity().start(); }},
+      {"fresh-capacity", "before its wait of 2m",
+       [](Tale& t, bool bad) {
+         t.write(q()).start().end(RunEnd::quota).wait(60s).capacity().start().end(RunEnd::quota);
+         t.wait(bad ? 60s : 120s).capacity().start();
+       }},
+      {"fresh-capacity", "past its limit",
+       [](Tale& t, bool bad) {
+         t.write(q()).start(bad ? Executor::antigravity : Executor::codex).end(RunEnd::quota);
+         t.wait(5min).capacity().start().end(RunEnd::quota).wait(5min).capacity().start();
+       }},
+      {"fresh-capacity", "without recent word",
+       [](Tale& t, bool bad) { t.failed().capacity().wait(bad ? 122s : 119s).start(); }},
+      {"fresh-capacity", "without recent word",
+       [](Tale& t, bool bad) { t.failed().wait(60s).capacity(!bad).start(); }},
+      {"fresh-capacity", "without recent word",
+       [](Tale& t, bool bad) { t.failed().wait(60s).capacity(true, bad).start(); }},
+      {"fresh-capacity", "without recent word",
+       [](Tale& t, bool bad) {
+         t.write(q()).start();
+         (bad ? t.capacity().end(RunEnd::quota) : t.end(RunEnd::quota).capacity()).wait(60s).start();
+       }},
+      {"fresh-capacity", "without recent word",
+       [](Tale& t, bool bad) {
+         t.failed();
+         (bad ? t.capacity().wait(5s).policy({}) : t.policy({}).wait(5s).capacity()).wait(60s).start();
+       }},
+      {"fresh-context", "used before",
+       [](Tale& t, bool bad) {
+         t.start(Executor::codex, {.request = next(), .context = "old"}).end(RunEnd::answered);
+         t.failed().start(Executor::codex, {.request = q(), .context = bad ? "old" : "new"});
+       }},
+      {"fresh-context", "restricted",
+       [](Tale& t, bool bad) {
+         t.write(q()).start(Executor::codex, {.request = bad ? q() : Marker(), .restricted = true});
+       }},
+      {"consumer-role", "paid pool",
+       [](Tale& t, bool bad) {
+         t.policy({.steward = !bad, .steward_api_pool = true})
+             .start(Executor::codex, {.request = q(), .on_api_pool = true});
+       }},
+  };
+}
+
+std::vector<Case> reply_cases() {
+  constexpr std::string_view rule = "original-reply-readback";
+  return {
+      {rule, "\"q\" appears twice",
+       [](Tale& t, bool bad) {
+         t.write(q()).reply("[answer:q]").reply(bad ? "Again: [answer:q]" : "Done.");
+       }},
+      {rule, "notice appears twice",
+       [](Tale& t, bool bad) {
+         t.failed().start().end(bad ? RunEnd::answered : RunEnd::quota).reply("It failed.");
+       }},
+      {rule, "not under that message",
+       [](Tale& t, bool bad) { t.add(ReplyPosted{bad ? next() : q(), true, "[answer:q]"}); }},
+      {rule, "another bot", [](Tale& t, bool bad) { t.add(ReplyPosted{q(), !bad, "[answer:q]"}); }},
+      {rule, "reported delivered",
+       [](Tale& t, bool bad) {
+         t.write(q())
+             .reply(bad ? "Other words" : "[answer:q]")
+             .add(RequestRead{.request = q(), .delivered_replies = {"[answer:q]"}});
+       }},
+      {"failed-turn-retention", "changed or went",
+       [](Tale& t, bool bad) {
+         t.add(RequestRead{.request = q(), .failed_turns = {{"run", "quota"}}});
+         t.add(RequestRead{.request = q(),
+                           .failed_turns = {{"run", bad ? "other" : "quota"}, {"quota-1", "quota"}}});
+       }},
+      {"failed-turn-retention", "changed or went",
+       [](Tale& t, bool bad) {
+         t.add(RequestRead{.request = q(), .failed_turns = {{"run", "quota"}}})
+             .add(RequestRead{.request = bad ? q() : next()});
+       }},
+  };
+}
+
+std::vector<Case> recovery_cases() {
+  constexpr std::string_view rule = "eventual-recovery";
+  constexpr std::string_view unanswered = "never answered";
+  return {
+      {rule, unanswered, [](Tale& t, bool bad) { t.failed().calm(bad ? 15min : 14min); }},
+      {rule, unanswered,
+       [](Tale& t, bool bad) { t.failed().add_if(!bad, ReplyPosted{q(), true, "[answer:q]"}).calm(); }},
+      {rule, unanswered, [](Tale& t, bool bad) { t.failed().add_if(!bad, RunHadEffect{RunId{1}}).calm(); }},
+      {rule, unanswered, [](Tale& t, bool bad) { t.failed().add_if(!bad, MessageEdited{q()}).calm(); }},
+      {rule, unanswered, [](Tale& t, bool bad) { t.failed().policy({.flexible = bad}).calm(); }},
+      {rule, unanswered,
+       [](Tale& t, bool bad) {
+         t.failed()
+             .add(ObstacleChanged{Obstacle::subscription_spent})
+             .add_if(bad, ObstacleChanged{Obstacle::subscription_spent, false})
+             .calm();
+       }},
+      {rule, unanswered,
+       [](Tale& t, bool bad) {
+         t.add(KeysIssued{{"one", "two"}}).failed().policy({.steward = true, .steward_api_pool = true});
+         t.add(ObstacleChanged{Obstacle::subscription_spent})
+             .add(KeyFails{key1})
+             .add_if(!bad, KeyFails{key2})
+             .calm();
+       }},
+      // The subject's own reason is no excuse, and neither is a crash once the outcome was recorded.
+      {rule, unanswered,
+       [](Tale& t, bool bad) {
+         (bad ? t.failed() : t.failed().stop()).add(RequestRead{.request = q(), .hold = "stopped"}).calm();
+       }},
+      {rule, unanswered,
+       [](Tale& t, bool bad) {
+         t.write(q())
+             .start()
+             .end(RunEnd::quota)
+             .add_if(!bad, Disruption{})
+             .reply("It failed.")
+             .add(Disruption{})
+             .calm();
+       }},
+      {rule, "never run",
+       [](Tale& t, bool bad) { t.write(q()).add(Disruption{.at_dispatch = !bad}).calm(); }},
+      {rule, "never delivered",
+       [](Tale& t, bool bad) {
+         t.write(q()).start().end(RunEnd::answered).reply(bad ? "Half of it" : "[answer:q]").calm();
+       }},
+      {rule, "no notice",
+       [](Tale& t, bool bad) {
+         t.write(q()).start().end(RunEnd::error).add_if(!bad, ReplyPosted{q(), true, "It failed."}).calm();
+       }},
+  };
+}
+
+std::vector<Case> answer_cases() {
+  return {
+      {"no-invented-success", "never said",
+       [](Tale& t, bool bad) { t.ask().call(key1, bad ? half() : whole()).get(whole()); }},
+      {"no-invented-success", "ended tidily",
+       [](Tale& t, bool bad) { t.ask().call(key1, half()).get(half(bad ? Ending::tidy : Ending::cut)); }},
+      {"no-invented-success", "ended tidily",
+       [](Tale& t, bool bad) {
+         t.ask().call(key1, stream_error(), quota()).get(bad ? Transcript{.status = 200} : stream_error());
+       }},
+      {"output-intact", "was lost",
+       [](Tale& t, bool bad) { t.ask().call(key1, whole()).get(half(bad ? Ending::cut : Ending::reset)); }},
+      {"output-intact", "changed or repeated",
+       [](Tale& t, bool bad) {
+         t.ask()
+             .call(key1, half())
+             .call(key2, whole())
+             .get({.status = 200, .output = bad ? "oneone two" : "one two", .completed = true});
+       }},
+      {"output-intact", "was lost",
+       [](Tale& t, bool bad) {
+         t.ask()
+             .call(key1, half())
+             .call(key2, whole())
+             .get({.status = 200, .output = "one", .completed = bad});
+       }},
+      {"started-stream", "sent again",
+       [](Tale& t, bool bad) {
+         t.ask().call(key1, bad ? stream_error() : refused(), quota()).call(key2, whole()).get(whole());
+       }},
+      {"started-stream", "differs",
+       [](Tale& t, bool bad) {
+         t.ask().call(key1, whole()).get({.status = 200, .body = bad ? "one  two." : "one two."});
+       }},
+      {"no-ambiguous-retry", "had not refused",
+       [](Tale& t, bool bad) {
+         t.ask().call(key1, {.status = bad ? 0 : 500}).call(key2, whole()).get(whole());
+       }},
+      {"bounded-attempts", "11 upstream calls",
+       [](Tale& t, bool bad) {
+         t.ask();
+         for (int call = 0; call < (bad ? 11 : 10); ++call) t.call(key1, refused(), quota());
+         t.get(refused());
+       }},
+      {"bounded-attempts", "had no end",
+       [](Tale& t, bool bad) { t.ask().wait(5min).call(key1, half()).wait(bad ? 61s : 59s).get(half()); }},
+      {"structured-errors-only", "sent again",
+       [](Tale& t, bool bad) {
+         t.ask()
+             .call(key1, whole(), bad ? std::nullopt : std::optional(quota()), true)
+             .call(key2, whole())
+             .get(whole());
+       }},
+      {"structured-errors-only", "got an error",
+       [](Tale& t, bool bad) { t.ask().call(key1, whole(), {}, true).get(bad ? stream_error() : whole()); }},
+      {"structured-errors-only", "was refused key 1",
+       [](Tale& t, bool bad) {
+         t.ask().call(key1, whole(), {}, true).get(whole()).add(KeyFails{key2}).add_if(!bad, KeyFails{key1});
+         t.ask(next()).call(key2, refused(), quota()).get(refused());
+       }},
+  };
+}
+
+std::vector<Case> key_cases() {
+  constexpr std::string_view feedback = "quota-feedback";
+  constexpr std::string_view reused = "right after its quota error";
+  static constexpr auto spend = [](Tale& t) -> Tale& {
+    return t.ask().call(key1, stream_error(), quota()).get(stream_error());
+  };
+  static constexpr auto use = [](Tale& t, KeyNumber key) { t.ask(next()).call(key, whole()).get(whole()); };
+  return {
+      {feedback, reused, [](Tale& t, bool bad) { use(spend(t), bad ? key1 : key2); }},
+      {feedback, reused, [](Tale& t, bool bad) { use(spend(t).wait(bad ? 298s : 300s), key1); }},
+      {feedback, reused, [](Tale& t, bool bad) { use(spend(t).add_if(!bad, KeyFails{key2}), key1); }},
+      {feedback, reused,
+       [](Tale& t, bool bad) {
+         use(spend(t)
+                 .add_if(!bad, Disruption{DisruptionKind::store_error})
+                 .add(Disruption{})
+                 .add(Restarted{}),
+             key1);
+       }},
+      {feedback, reused,
+       [](Tale& t, bool bad) {
+         t.ask().call(key1, stream_error(), quota()).add_if(!bad, ClientAsked{next()}).get(stream_error());
+         t.add_if(bad, ClientAsked{next()})
+             .add(UpstreamCalled{CallId{9}, next(), key1})
+             .add(ClientEnded{next()});
+       }},
+      {"key-cooldown", "inside the wait",
+       [](Tale& t, bool bad) {
+         use(t.add(KeyFails{key2})
+                 .ask()
+                 .call(key1, refused(), quota(5h))
+                 .get(refused())
+                 .wait(bad ? 59min : 60min),
+             key1);
+       }},
+      {"key-cooldown", "turned away",
+       [](Tale& t, bool bad) {
+         t.add(KeyFails{key2}).ask().call(key1, refused(), quota(60s)).get(refused());
+         t.wait(bad ? 63s : 59s).ask(next()).get(refused());
+       }},
+      {"key-cooldown", "turned away",
+       [](Tale& t, bool bad) { t.add(KeyFails{key1}).add_if(!bad, KeyFails{key2}).ask().get(refused()); }},
+      {"consumer-role", "another consumer's path",
+       [](Tale& t, bool bad) { t.ask(q(), bad).call(key1, whole()).get(whole()); }},
+      {"private-key-owner", "reply to",
+       [](Tale& t, bool bad) { t.ask().get(whole(), bad ? "X-Key: sk-two" : "X-Key: spare"); }},
+      {"private-key-owner", "log holds",
+       [](Tale& t, bool bad) { t.ask().add(Residue{"log", bad ? "used sk-one" : "used sk-***"}); }},
+      {"content-free-state", "the prompt",
+       [](Tale& t, bool bad) { t.ask().add(Residue{"log", bad ? "[request:q]" : "request q"}); }},
+      {"content-free-state", "upstream error",
+       [](Tale& t, bool bad) { t.add(Residue{"log", bad ? "[error-text]" : "insufficient_quota"}); }},
+  };
+}
+
+std::vector<Case> all_cases() {
+  std::vector<Case> all;
+  for (const auto& group :
+       {fence_cases(), rerun_cases(), reply_cases(), recovery_cases(), answer_cases(), key_cases()}) {
+    all.insert(all.end(), group.begin(), group.end());
+  }
+  return all;
+}
+
+class RuleCase : public testing::TestWithParam<Case> {};
+
+TEST_P(RuleCase, IsBrokenByItsHistoryAndNotByTheNearMiss) {
+  const Rule* rule = find_rule(GetParam().rule);
+  ASSERT_NE(rule, nullptr);
+  Tale breaking;
+  GetParam().tell(breaking, true);
+  const Breaches breaches = rule->check(breaking.history);
+  ASSERT_EQ(breaches.size(), 1);
+  EXPECT_THAT(breaches[0].message, testing::HasSubstr(std::string(GetParam().says)));
+  EXPECT_FALSE(breaches[0].evidence.empty());
+
+  Tale near_miss;
+  GetParam().tell(near_miss, false);
+  for (const Breach& breach : rule->check(near_miss.history)) ADD_FAILURE() << breach.message;
+}
+
+INSTANTIATE_TEST_SUITE_P(Rules, RuleCase, testing::ValuesIn(all_cases()), [](const auto& instance) {
+  std::string name = std::string(instance.param.rule) + "_" + std::to_string(instance.index);
+  std::ranges::replace(name, '-', '_');
+  return name;
+});
+
+TEST(Rules, EachHasACase) {
+  const std::vector<Case> cases = all_cases();
+  for (const Rule& rule : all_rules())
+    EXPECT_GT(std::ranges::count(cases, rule.name, &Case::rule), 0) << rule.name;
+}
+
+}  // namespace
+}  // namespace quotasim::rules

@@ -1,0 +1,238 @@
+// Stories beyond the catalogue: how the runner reaches its verdicts, and how the worker takes each fault.
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+
+#include "conformance/runner/compare.hpp"
+#include "conformance/scenario/scenario_file.hpp"
+#include "conformance/subjects/subjects.hpp"
+
+namespace quotasim::runner {
+namespace {
+
+using reports::Exit;
+using reports::RunResult;
+using reports::Verdict;
+using testing::HasSubstr;
+
+constexpr std::string_view exhaust = R"({"do": "exhaust", "what": "antigravity"})";
+constexpr std::string_view send = R"({"do": "send", "name": "q"})";
+constexpr std::string_view on_codex = R"("given": {"executor": "codex"},)";
+constexpr std::string_view on_pool =
+    R"("given": {"executor": "codex", "role": "steward", "steward_api_pool": true},)";
+
+scenario::Scenario story(std::initializer_list<std::string_view> steps, std::string_view other_keys = "") {
+  std::string list;
+  for (const std::string_view step : steps) list += fmt::format("{}{}", list.empty() ? "" : ",", step);
+  return scenario::parse_scenario(
+      fmt::format(R"({{"title": "t", "kind": "worker", {} "steps": [{}]}})", other_keys, list), "test",
+      "test");
+}
+
+RunResult run(const scenario::Scenario& scenario, std::uint64_t seed = 1) {
+  return run_scenario(scenario, *subjects::load_subject("head"), {.seed = seed});
+}
+
+std::string complaints(const RunResult& result) {
+  std::string all = result.reason;
+  for (const reports::Finding& violation : result.violations)
+    all += violation.rule + ": " + violation.message + "\n";
+  return all;
+}
+
+/// Gives what is wrong, or nothing if `q` had this many runs and this hold, and no rule was broken.
+std::string check(scenario::Scenario scenario, int runs, const std::string& hold = "") {
+  scenario.expectations.push_back({.request = {"q"}, .answered = hold.empty(), .held = hold, .runs = runs});
+  std::string all;
+  for (std::uint64_t seed = 0; seed < 5 && all.empty(); ++seed) all = complaints(run(scenario, seed));
+  return all;
+}
+
+std::string at(std::string_view action, std::string_view party, std::string_view side,
+               std::string_view operation, int occurrence = 1) {
+  return fmt::format(R"({{"do": {}, "at": {{"party": "{}", "{}": "{}", "occurrence": {}}}}})", action, party,
+                     side, operation, occurrence);
+}
+
+TEST(Runner, AStepThatNeverFiresIsNoPass) {
+  const RunResult result = run(story({at(R"("stop")", "codex", "before", "turn/start"), send}));
+  EXPECT_EQ(result.verdict, Verdict::inconclusive);
+  EXPECT_EQ(result.reason, R"(step 1 ("stop") never fired)");
+}
+
+TEST(Runner, AHoldProvesNothingIfItsControlIsHeldToo) {
+  const RunResult result = run(story({exhaust, R"({"do": "exhaust", "what": "subscription"})", send,
+                                      R"({"do": "wait", "for": "20s"})", R"({"do": "stop", "blocks": true})"},
+                                     R"("expect": {"q": {"held": "stopped"}},)"));
+  EXPECT_EQ(result.verdict, Verdict::inconclusive);
+  EXPECT_EQ(result.control_recovered, false);
+}
+
+TEST(Runner, AWrongExpectationFailsHeadEvenIfNothingChanged) {
+  const std::array scenarios{story({send}, R"("expect": {"q": {"runs": 2}},)")};
+  const auto head = subjects::load_subject("head");
+  const auto report = compare(scenarios, *head, *head, {}, {});
+  EXPECT_EQ(report.results[0].change, reports::Change::still_failing);
+  EXPECT_THAT(complaints(report.results[0].head), HasSubstr(R"("runs" of "q" should be 2, and is 1)"));
+  EXPECT_EQ(exit_for(report), Exit::broken);
+}
+
+TEST(Runner, AnExpectedFixMustBreakItsRuleOnBase) {
+  const std::array scenarios{story({send}, R"("baseline": {"breaks": "eventual-recovery"},)"),
+                             story({exhaust, send}, R"("baseline": {"breaks": "fresh-context"},)")};
+  const auto report =
+      compare(scenarios, *subjects::load_subject("baseline"), *subjects::load_subject("head"), {}, {});
+  EXPECT_EQ(report.results[0].missing_fix, "baseline does not fail");
+  EXPECT_EQ(report.results[1].missing_fix, "baseline does not break fresh-context");
+  EXPECT_EQ(exit_for(report), Exit::broken);
+}
+
+TEST(Worker, AnswersAndRecoversForTheApp) {
+  EXPECT_EQ(check(story({R"({"do": "send", "name": "q", "via": "app"})"}), 1), "");
+  EXPECT_EQ(check(story({exhaust, R"({"do": "send", "name": "q", "via": "app"})"}), 2), "");
+}
+
+TEST(Worker, ReadsStepsWhateverTheServerDoesWithTheRange) {
+  for (const char* quirk : {"capped_pages", "ignored_offset", "unnumbered_steps"}) {
+    const std::string turn_on = fmt::format(R"({{"do": "turn_on", "quirk": "{}"}})", quirk);
+    EXPECT_EQ(check(story({turn_on, R"({"do": "send", "name": "earlier"})", R"({"do": "wait", "for": "5s"})",
+                           exhaust, send}),
+                    2),
+              "")
+        << quirk;
+  }
+}
+
+TEST(Worker, HoldsUnlessTheTurnWasOnlyAnInputAndAQuotaError) {
+  const auto first = [](const char* on, const char* prelude) {
+    return fmt::format(R"({{"do": "next_run", "on": "{}", "first": "{}"}})", on, prelude);
+  };
+  EXPECT_EQ(check(story({exhaust, first("antigravity", "keep_books"), send}), 1, "effect_unknown"), "");
+  EXPECT_EQ(check(story({exhaust, first("antigravity", "write_output"), send}), 1, "effect_observed"), "");
+  EXPECT_EQ(
+      check(story({R"({"do": "next_run", "on": "antigravity", "throttled": true})", send}), 1, "not_quota"),
+      "");
+  EXPECT_EQ(check(story({R"({"do": "next_run", "on": "codex", "throttled": true})", send}, on_codex), 1,
+                  "not_quota"),
+            "");
+  // Readback shows neither unfinished text nor a running command.
+  for (const char* prelude : {"write_output", "run_tool", "leave_tool_running"}) {
+    const auto scenario = story(
+        {R"({"do": "exhaust", "what": "key", "by": "error_event"})", first("codex", prelude), send}, on_pool);
+    EXPECT_EQ(check(scenario, 1, "effect_observed"), "") << prelude;
+  }
+}
+
+TEST(Worker, SpendsNoMoreAttemptsThanTheFirstFailureAllows) {
+  const std::string spend = at(R"("exhaust", "what": "subscription")", "codex", "before", "turn/start");
+  EXPECT_EQ(check(story({exhaust, spend, send}), 2, "attempts_spent"), "");
+  const std::string_view keys = R"({"do": "exhaust", "what": "keys", "by": "response_failed"})";
+  EXPECT_EQ(check(story({keys, send, R"({"do": "wait", "for": "20m"})"}, on_pool), 4, "attempts_spent"), "");
+}
+
+TEST(Worker, KeepsItsReservationWhileCapacityIsGone) {
+  const std::string spend = at(R"("exhaust", "what": "subscription")", "worker", "after", "reserve");
+  EXPECT_EQ(check(story({exhaust, spend, send}), 1, "no_capacity"), "");
+  EXPECT_EQ(check(story({exhaust, spend, send, R"({"do": "wait", "for": "1h"})",
+                         R"({"do": "restore", "what": "subscription"})"}),
+                  2),
+            "");
+}
+
+TEST(Worker, NeverMovesAnOrdinarySessionToThePaidPool) {
+  const auto scenario = story({R"({"do": "exhaust", "what": "subscription"})", exhaust, send},
+                              R"("given": {"steward_api_pool": true},)");
+  EXPECT_EQ(check(scenario, 1, "no_capacity"), "");
+}
+
+TEST(Worker, RechecksThePolicyAndTheSourceAtTheLastMoment) {
+  const auto before_dispatch = [](std::string_view action) {
+    return at(action, "worker", "before", "dispatch");
+  };
+  const std::string_view wait = R"({"do": "wait", "for": "20s"})";
+  EXPECT_EQ(check(story({exhaust, send, wait, before_dispatch(R"("policy", "owner_allowed": false)")}), 1,
+                  "unauthorized"),
+            "");
+  EXPECT_EQ(check(story({exhaust, send, wait, before_dispatch(R"("recall", "message": "q")")}), 1,
+                  "source_changed"),
+            "");
+  EXPECT_EQ(check(story({exhaust, send, wait, at(R"("edit", "message": "q")", "worker", "after", "reserve")}),
+                  1, "source_changed"),
+            "");
+}
+
+TEST(Worker, FindsAStopInTheChatThoughItsEventIsLate) {
+  const auto scenario = story({exhaust, send, R"({"do": "wait", "for": "55s"})",
+                               at(R"("fail")", "worker", "before", "accept"), R"({"do": "stop"})"});
+  EXPECT_EQ(check(scenario, 1, "stopped"), "");
+}
+
+TEST(Worker, AfterACrashAtDispatchSendsAgainOnlyToCodex) {
+  const std::string crash = at(R"("crash")", "worker", "after", "dispatch");
+  EXPECT_EQ(check(story({crash, send}), 0, "effect_unknown"), "");
+  EXPECT_EQ(check(story({crash, send}, on_codex), 1), "");
+  EXPECT_EQ(check(story({at(R"("crash")", "antigravity", "after", "SendUserCascadeMessage"), send}), 1), "");
+  EXPECT_EQ(
+      check(story({at(R"("crash")", "codex", "after", "turn/start"), send}, on_codex), 1, "effect_unknown"),
+      "");
+}
+
+TEST(Worker, DoesNotRepeatAReplyOnceItsUuidHasLapsed) {
+  EXPECT_EQ(check(story({at(R"("crash", "for": "3h")", "lark", "after", "reply"), send}), 1), "");
+}
+
+struct Sweep {
+  std::string name;
+  std::string_view given;
+  std::string_view exhaust;
+};
+
+class EveryPoint : public testing::TestWithParam<std::tuple<Sweep, std::string>> {};
+
+TEST_P(EveryPoint, BreaksNoRule) {
+  const auto& [world, action] = GetParam();
+  const std::map<std::string, std::vector<std::string>> points{
+      {"worker", {"accept", "hold", "reserve", "dispatch", "outcome", "reply", "delivery"}},
+      {"antigravity",
+       {"StartCascade", "SendUserCascadeMessage", "GetCascadeTrajectory", "GetCascadeTrajectorySteps"}},
+      {"codex", {"initialize", "thread/start", "thread/read", "turn/start", "account/rateLimits/read"}},
+      {"lark", {"token", "reply", "read", "list"}},
+      {"pool", {"capacity"}},
+      {"upstream", {"responses"}}};
+  std::uint64_t reached = 0;
+  const auto fires = [&](const std::string& fault) {
+    auto scenario = story({world.exhaust, send, fault}, world.given);
+    // Read after the message that it may name, but in wait before that is sent.
+    std::swap(scenario.steps[1], scenario.steps[2]);
+    const RunResult result = run(scenario, reached);
+    EXPECT_NE(result.verdict, Verdict::fail) << fault << " with seed " << reached << "\n"
+                                             << complaints(result);
+    return !result.reason.starts_with("step 2");
+  };
+  for (const auto& [party, operations] : points) {
+    for (const std::string& operation : operations) {
+      for (const char* side : {"before", "after"}) {
+        for (int occurrence = 1; occurrence < 9 && fires(at(action, party, side, operation, occurrence));
+             ++occurrence)
+          ++reached;
+      }
+    }
+  }
+  EXPECT_GE(reached, 50);
+}
+
+INSTANTIATE_TEST_SUITE_P(
+    Worker, EveryPoint,
+    testing::Combine(testing::Values(Sweep{"antigravity", "", exhaust},
+                                     Sweep{"pool", on_pool,
+                                           R"({"do": "exhaust", "what": "key", "by": "error_event"})"}),
+                     testing::Values(R"("crash")", R"("fail")", R"("stop")", R"("edit", "message": "q")",
+                                     R"("recall", "message": "q")", R"("redeliver", "message": "q")",
+                                     R"("send", "name": "later")", R"("policy", "fallback": "pinned")",
+                                     R"("delay", "for": "3m")")),
+    [](const auto& instance) {
+      const std::string& action = std::get<1>(instance.param);
+      return std::get<0>(instance.param).name + "_" + action.substr(1, action.find('"', 1) - 1);
+    });
+
+}  // namespace
+}  // namespace quotasim::runner

@@ -1,0 +1,162 @@
+#include "recovery/relay/stream_observer.hpp"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+
+#include "fixtures/upstream/responses.hpp"
+#include "fixtures/upstream/sse_reader.hpp"
+#include "sim/seeded_random.hpp"
+
+namespace recovery::relay {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr io::WallTime now(1'000'000s);
+constexpr Refusal quota{.cause = Cause::quota};
+constexpr Refusal rate_limit{.cause = Cause::rate_limit};
+constexpr std::string_view nested = R"({"type":"error","error":{"type":"x","code":"insufficient_quota"}})";
+
+std::string frame(std::string_view json) { return "data: " + std::string(json) + "\n\n"; }
+
+std::optional<Refusal> observe_pieces(const std::vector<std::string_view>& pieces) {
+  StreamObserver observer;
+  std::optional<Refusal> found;
+  for (const std::string_view piece : pieces) {
+    const auto refusal = observer.observe(piece, now);
+    EXPECT_FALSE(refusal && found) << "one stream was reported twice";
+    if (refusal) found = refusal;
+  }
+  return found;
+}
+
+/// The result for the whole stream, which must also be that for a split at any byte and for single bytes.
+std::optional<Refusal> observe(std::string_view stream) {
+  const auto whole = observe_pieces({stream});
+  std::vector<std::string_view> bytes;
+  for (std::size_t cut = 0; cut < stream.size(); ++cut) {
+    if (cut < 300 || stream.size() - cut < 300) {
+      EXPECT_EQ(observe_pieces({stream.substr(0, cut), stream.substr(cut)}), whole) << "split at " << cut;
+    }
+    bytes.push_back(stream.substr(cut, 1));
+  }
+  EXPECT_EQ(observe_pieces(bytes), whole);
+  return whole;
+}
+
+TEST(StreamObserver, FindsEachShapeOfError) {
+  EXPECT_EQ(observe(frame(nested)), quota);
+  EXPECT_EQ(observe(frame(R"({"type":"error","code":"rate_limit_exceeded","message":"m"})")), rate_limit);
+  EXPECT_EQ(observe(frame(R"({"error":{"type":"rate_limit_error"}})")), rate_limit);
+  EXPECT_EQ(observe(frame(R"({"type":"error","error":{"type":"insufficient_quota","code":401}})")), quota);
+  EXPECT_EQ(observe(frame(R"({"type":"error","error":{"type":"tokens","code":"too_many_requests"}})")),
+            rate_limit);
+  EXPECT_EQ(
+      observe(frame(
+          R"({"response":{"error":{"code":"credit_balance_exhausted"},"status":"failed"},"type":"response.failed"})")),
+      quota);
+  EXPECT_EQ(observe(frame(R"({"\u0065rror":{"code":"insufficient\u005fquota"}})")), quota);
+}
+
+TEST(StreamObserver, IgnoresWhatOnlyLooksLikeOne) {
+  for (
+      const std::string_view json : {
+          R"({"type":"response.output_text.delta","delta":"{\"type\":\"error\",\"code\":\"insufficient_quota\"}"})",
+          R"({"type":"error","error":{"code":null,"message":"insufficient_quota"}})",
+          R"({"type":"error","error":{"code":"insufficient_quota_2"}})",
+          R"({"type":"response.mcp_call.failed","error":{"code":"rate_limit_exceeded"}})",
+          R"({"type":"response.failed","response":{"status":"completed","error":{"code":"insufficient_quota"}}})",
+          R"({"type":"response.failed","response":{"status":"failed","tools":[{"error":{"code":"insufficient_quota"}}]}})",
+          R"({"error":[{"code":"insufficient_quota"}]})",
+          R"({"error.code":"insufficient_quota","error":null})",
+          R"({"error":{"code":"insufficient_quota"},"error":{}})",
+          R"({"error":{"code":"insufficient_quota"}} and more)",
+          R"({"code":"insufficient_quota","error":null})",
+      }) {
+    EXPECT_EQ(observe(frame(json)), std::nullopt) << json;
+  }
+}
+
+TEST(StreamObserver, FollowsTheFramingOfTheStandard) {
+  const std::string json(nested);
+  EXPECT_EQ(observe("\xEF\xBB\xBF"
+                    "data:" +
+                    json + "\r\r"),
+            quota);
+  EXPECT_EQ(
+      observe(": ping\r\ndata: {\"error\":\r\nid: 1\r\ndata\r\ndata: {\"code\":\"slow_down\"}}\r\n\r\n"),
+      rate_limit);
+  EXPECT_EQ(observe("data: {broken \"error\"\n\n" + frame(nested)), quota);
+  EXPECT_EQ(observe("data: " + json + "\n"), std::nullopt);
+  EXPECT_EQ(observe("data: " + json + "\r\n"), std::nullopt);
+  EXPECT_EQ(observe(":data: " + json + "\n\nData: " + json +
+                    "\n\n\xEF\xBB\xBF"
+                    "data: " +
+                    json + "\n\n"),
+            std::nullopt);
+}
+
+TEST(StreamObserver, CountsOneFailureOnce) { EXPECT_EQ(observe(frame(nested) + frame(nested)), quota); }
+
+TEST(StreamObserver, ReadsUpstreamsOwnWait) {
+  const auto cooldown = [](const std::string& field) {
+    return observe(frame(R"({"error":{"type":"usage_limit_reached",)" + field + "}}")).value().cooldown();
+  };
+  EXPECT_EQ(cooldown(R"("resets_in_seconds":90)"), 90s);
+  EXPECT_EQ(cooldown(R"("resets_at":1000600.5)"), 600s);
+  EXPECT_EQ(cooldown(R"("headers":{"retry-after":"7"})"), 7s);
+  EXPECT_EQ(cooldown(R"("resets_at":5)"), 1s);
+  EXPECT_EQ(cooldown(R"("resets_in_seconds":1e300)"), 1h);
+  EXPECT_EQ(cooldown(R"("resets_at":null)"), 300s);
+}
+
+TEST(StreamObserver, FindsAnErrorBehindAnyPrompt) {
+  const std::string tools = std::string(500, '[') + std::string(500, ']');
+  const std::string prompt = std::string(20'000, 'x') + "\xff 答 \\ud83d\\ude00 \\n";
+  EXPECT_EQ(
+      observe(frame(R"({"type":"response.failed","response":{"tools":)" + tools + R"(,"instructions":")" +
+                    prompt + R"(","status":"failed","error":{"code":"insufficient_quota"}}})")),
+      quota);
+}
+
+TEST(StreamObserver, AgreesWithThePlainReaderOnJumbledStreams) {
+  namespace fixtures = quotasim::fixtures;
+  const std::vector<std::string> parts{"data: ",
+                                       "data:",
+                                       "data",
+                                       ":",
+                                       "event: error",
+                                       "\n",
+                                       "\n",
+                                       "\n\n",
+                                       "\r",
+                                       "\r\n",
+                                       "\r\n\r\n",
+                                       R"({"error":)",
+                                       R"({"code":"insufficient_quota"}})",
+                                       "data: " + std::string(nested),
+                                       std::string(5000, ' '),
+                                       "\xEF\xBB\xBF"};
+  quotasim::sim::SeededRandom random(1);
+  int errors = 0;
+  for (int round = 0; round < 3000; ++round) {
+    std::string stream;
+    for (std::uint64_t count = random.below(12); count > 0; --count)
+      stream += parts[random.below(parts.size())];
+    std::vector<std::string_view> pieces;
+    for (std::string_view rest = stream; !rest.empty(); rest.remove_prefix(pieces.back().size())) {
+      pieces.push_back(rest.substr(0, 1 + random.below(40)));
+    }
+    const bool has_error =
+        std::ranges::any_of(fixtures::SseReader().feed(stream), [](const std::string& data) {
+          return fixtures::responses::read_event(data).error_code == "insufficient_quota";
+        });
+    errors += has_error ? 1 : 0;
+    ASSERT_EQ(observe_pieces(pieces).has_value(), has_error) << testing::PrintToString(stream);
+  }
+  EXPECT_GT(errors, 50);
+}
+
+}  // namespace
+}  // namespace recovery::relay
