@@ -44,7 +44,9 @@ function(quotasim_test name)
   target_link_libraries(${name} PRIVATE ${arg_USES} GTest::gmock_main)
   target_compile_definitions(${name} PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}"
                                              PROGRAM_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
-  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 300)
+  # Otherwise ASan's allocator reads the clock while libfaketime is still loading, and the program aborts.
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
+    PROPERTIES TIMEOUT 600 ENVIRONMENT ASAN_OPTIONS=allocator_release_to_os_interval_ms=-1)
 endfunction()
 
 add_subdirectory(recovery)

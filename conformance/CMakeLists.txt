@@ -11,11 +11,12 @@ quotasim_library(quotasim_runner
   USES quotasim_fixtures quotasim_reports quotasim_rules)
 
 quotasim_library(quotasim_subjects
-  SOURCES subjects/codex_bridge.cpp subjects/external.cpp subjects/library.cpp subjects/scratch.cpp
-          subjects/simulated.cpp subjects/subject_file.cpp subjects/subjects.cpp
+  SOURCES subjects/child.cpp subjects/codex_bridge.cpp subjects/external.cpp subjects/fake_time.cpp
+          subjects/library.cpp subjects/scratch.cpp subjects/simulated.cpp subjects/subject_file.cpp
+          subjects/subjects.cpp
   USES quotasim_runner quotasim_sim recovery)
 find_library(FAKETIME_LIBRARY libfaketimeMT.so.1 PATH_SUFFIXES faketime)
-set_source_files_properties(subjects/external.cpp PROPERTIES
+set_source_files_properties(subjects/fake_time.cpp PROPERTIES
   COMPILE_DEFINITIONS FAKETIME_LIBRARY="${FAKETIME_LIBRARY}")
 
 add_executable(quotasim cli/commands.cpp cli/main.cpp)

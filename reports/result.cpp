@@ -16,8 +16,9 @@ std::string_view name_of(Change change) {
 }
 
 Change change_between(const RunResult& base, const RunResult& head) {
-  if (base.verdict == Verdict::pass)
+  if (base.verdict == Verdict::pass) {
     return head.verdict == Verdict::pass ? Change::unchanged : Change::regressed;
+  }
   if (head.verdict == Verdict::fail && base.verdict != Verdict::skipped) {
     const bool all_old =
         std::ranges::all_of(head.violations, [&](const Finding& f) { return base.breaks(f.rule); });

@@ -153,8 +153,9 @@ std::string to_terminal(const CompareReport& report, bool coloured) {
   for (const Comparison& comparison : report.results) {
     if (!needs_explaining(report, comparison)) continue;
     show_heading(page, comparison.head, name_of(comparison.change), Tone::bad);
-    if (!comparison.missing_fix.empty())
+    if (!comparison.missing_fix.empty()) {
       page.line("  the expected fix is missing: " + comparison.missing_fix);
+    }
     if (comparison.base.verdict == Verdict::inconclusive) show_findings(page, comparison.base, report.base);
     show_findings(page, comparison.head, report.head);
     page.line();

@@ -2,8 +2,8 @@
 #include <charconv>
 
 #include "conformance/cli/commands.hpp"
+#include "conformance/subjects/child.hpp"
 #include "conformance/subjects/codex_bridge.hpp"
-#include "conformance/subjects/external.hpp"
 #include "recovery/io/document.hpp"
 #include "reports/text.hpp"
 
@@ -25,8 +25,9 @@ Exit codes: 0 all held, 1 a rule or expectation was broken, 2 bad usage or input
 std::uint64_t parse_seed(std::string_view text) {
   std::uint64_t seed = 0;
   const auto [rest, error] = std::from_chars(text.begin(), text.end(), seed);
-  if (error != std::errc() || rest != text.end())
+  if (error != std::errc() || rest != text.end()) {
     throw CLI::ValidationError("--seed", "expected a whole number from 0");
+  }
   return seed;
 }
 

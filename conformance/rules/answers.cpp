@@ -32,12 +32,14 @@ Breaches no_invented_success(const History& history) {
     if (std::ranges::any_of(exchange.calls, completed)) return std::nullopt;
     const auto upstream_end = exchange.calls.empty() ? Found<UpstreamEnded>() : exchange.calls.back().end;
     const std::string name = in_quotes(exchange.ask->request);
-    if (received.completed)
+    if (received.completed) {
       return breach(name + " was shown as completed, which upstream never said", upstream_end, exchange.end);
+    }
     const bool went_wrong =
         upstream_end && (upstream_end->sent.ending != Ending::tidy || upstream_end->sent.error);
-    if (!went_wrong || !received.is_success() || received.ending != Ending::tidy || received.error)
+    if (!went_wrong || !received.is_success() || received.ending != Ending::tidy || received.error) {
       return std::nullopt;
+    }
     return breach(name + " broke off upstream, and ended tidily with no error", upstream_end, exchange.end);
   });
 }
@@ -58,8 +60,9 @@ Breaches output_intact(const History& history) {
       const bool is_candidate = call.was_accepted() && (!received.completed || call.end.index == last.index);
       return is_candidate && is_whole_or_excused(exchange, received.output, call.end->sent.output);
     };
-    if (std::ranges::any_of(exchange.calls, matches) || (!last && received.output.empty()))
+    if (std::ranges::any_of(exchange.calls, matches) || (!last && received.output.empty())) {
       return std::nullopt;
+    }
     const bool lost = last && last->sent.output.starts_with(received.output);
     return breach(
         "output for " + in_quotes(exchange.ask->request) + (lost ? " was lost" : " was changed or repeated"),

@@ -39,8 +39,8 @@ template <class... Facts>
 Breach breach(std::string message, const Found<Facts>&... events) {
   Breach found{.message = std::move(message)};
   ((events ? found.evidence.push_back(events.index) : void()), ...);
-  std::sort(found.evidence.begin(), found.evidence.end());
-  found.evidence.erase(std::unique(found.evidence.begin(), found.evidence.end()), found.evidence.end());
+  std::ranges::sort(found.evidence);
+  found.evidence.erase(std::ranges::unique(found.evidence).begin(), found.evidence.end());
   return found;
 }
 

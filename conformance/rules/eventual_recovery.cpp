@@ -86,8 +86,9 @@ std::optional<Breach> check_request(const History& history, const Request& reque
   if (!last.end || last.end.at > calm.at - pool_patience) return std::nullopt;
   const auto notices = notices_for(history, request);
   if (!is_answered(history, request.marker)) {
-    if (!last.failed())
+    if (!last.failed()) {
       return breach("the answer to " + name + " was finished and never delivered", written, last.end, calm);
+    }
     if (must_be_recovered(history, request, calm->since)) {
       return breach(
           name + " failed on quota before any effect, Codex had capacity, and it was never answered", written,

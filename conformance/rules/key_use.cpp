@@ -54,8 +54,9 @@ Breaches quota_feedback(const History& history) {
   const Keys keys(history);
   return check_reuses(history, [&](const Reuse& reuse) -> std::optional<Breach> {
     const auto is_usable = [&](KeyNumber key) { return keys.is_usable(key, reuse.repeated.start.at); };
-    if (reuse.refused.refusal->limit != Limit::quota || std::ranges::none_of(keys.all(), is_usable))
+    if (reuse.refused.refusal->limit != Limit::quota || std::ranges::none_of(keys.all(), is_usable)) {
       return std::nullopt;
+    }
     return reuse.as_breach("right after its quota error, though another key was usable");
   });
 }

@@ -18,8 +18,9 @@ Breaches private_key_owner(const History& history) {
     }
   }
   for (const auto& residue : history.all<Residue>()) {
-    if (holds_a_key(residue->bytes))
+    if (holds_a_key(residue->bytes)) {
       breaches.push_back(breach(residue->name + " holds an upstream key", residue));
+    }
   }
   return breaches;
 }

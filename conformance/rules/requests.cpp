@@ -24,8 +24,9 @@ std::vector<Request> requests_in(const History& history) {
     const Marker& marker = written->message;
     const Writing writing{.done = written,
                           .acknowledged = history.first(&MessageAcknowledged::message, marker)};
-    for (Request& earlier : requests)
+    for (Request& earlier : requests) {
       (written->is_stop ? earlier.stops : earlier.later_messages).push_back(writing);
+    }
     if (written->is_stop) continue;
     requests.push_back({.marker = marker,
                         .message = writing,

@@ -76,8 +76,9 @@ Breaches fresh_capacity(const History& history) {
         if (!failed.failed()) return std::nullopt;
         const std::vector<Duration> waits = allowed_waits(request);
         const std::string ran_again = in_quotes(request.marker) + " ran again ";
-        if (place > waits.size())
+        if (place > waits.size()) {
           return breach(ran_again + "past its limit of attempts", failed.end, run.start);
+        }
         if (run.start.at - failed.end.at < waits[place - 1] - transit) {
           return breach(ran_again + "before its wait of " + describe(waits[place - 1]) + " was over",
                         failed.end, run.start);

@@ -453,8 +453,9 @@ INSTANTIATE_TEST_SUITE_P(Rules, RuleCase, testing::ValuesIn(all_cases()), [](con
 
 TEST(Rules, EachHasACase) {
   const std::vector<Case> cases = all_cases();
-  for (const Rule& rule : all_rules())
+  for (const Rule& rule : all_rules()) {
     EXPECT_GT(std::ranges::count(cases, rule.name, &Case::rule), 0) << rule.name;
+  }
 }
 
 }  // namespace

@@ -31,7 +31,8 @@ Look last_look(const History& history, const Request& request, const Run& run) {
       history, [&](const auto& read) { return read->message == request.marker && is_recent(read); });
   // A listing that comes after the look's own was for something else, such as finding a reply.
   for (const auto& listing : history.all<ChatListed>()) {
-    if (is_recent(listing) && !(look.message && look.chat.index > look.message.index)) look.chat = listing;
+    const bool has_its_own = look.message.before(look.chat.index);
+    if (is_recent(listing) && !has_its_own) look.chat = listing;
   }
   if (look.message || look.chat) {
     look.began =

@@ -11,8 +11,9 @@ using reports::Verdict;
 std::string why_not_fixed(const reports::CompareReport& report, const reports::Comparison& sides,
                           std::string_view rule) {
   if (sides.base.verdict != Verdict::fail) return fmt::format("{} does not fail", report.base);
-  if (!rule.empty() && !sides.base.breaks(rule))
+  if (!rule.empty() && !sides.base.breaks(rule)) {
     return fmt::format("{} does not break {}", report.base, rule);
+  }
   return sides.head.verdict == Verdict::pass ? "" : fmt::format("{} does not pass", report.head);
 }
 
@@ -31,8 +32,9 @@ reports::CompareReport compare(std::span<const scenario::Scenario> scenarios, Su
     sides.change = reports::change_between(sides.base, sides.head);
     const std::string declared =
         base.traits().is_baseline && is_built_in_head ? scenario.baseline_breaks : "";
-    if (!declared.empty() || expect_fixed.contains(scenario.name))
+    if (!declared.empty() || expect_fixed.contains(scenario.name)) {
       sides.missing_fix = why_not_fixed(report, sides, declared);
+    }
     report.results.push_back(std::move(sides));
   }
   return report;

@@ -14,14 +14,12 @@ using scenario::AnswerEnd;
 std::string text_of(int number) { return std::to_string(number); }
 std::string text_of(bool truth) { return truth ? "true" : "false"; }
 std::string text_of(const std::string& text) { return text.empty() ? "none" : text; }
-std::string text_of(std::optional<AnswerEnd> end) {
-  return end ? std::string(recovery::io::name_of(*end)) : "silent";
-}
+std::string text_of(AnswerEnd end) { return std::string(recovery::io::name_of(end)); }
 
-std::optional<AnswerEnd> end_of(const history::Transcript& received) {
+AnswerEnd end_of(const history::Transcript& received) {
   if (received.ending != history::Ending::tidy) return AnswerEnd::aborted;
   if (received.error || !received.is_success()) return AnswerEnd::error;
-  return received.completed ? std::optional(AnswerEnd::completed) : std::nullopt;
+  return received.completed ? AnswerEnd::completed : AnswerEnd::unfinished;
 }
 
 }  // namespace

@@ -22,8 +22,9 @@ void add_findings(std::vector<reports::Finding>& findings, std::string_view rule
                   const rules::Breaches& breaches, const History& history) {
   for (const rules::Breach& breach : breaches) {
     reports::Finding& finding = findings.emplace_back(std::string(rule), breach.message);
-    for (const history::Index index : breach.evidence)
+    for (const history::Index index : breach.evidence) {
       finding.evidence.push_back(moment_of(history.events()[index]));
+    }
   }
 }
 
@@ -86,8 +87,9 @@ void judge(const Scenario& scenario, const Traits& traits, const History& histor
   }
   for (const auto& written : history.all<history::MessageWritten>()) {
     const auto read = last_reading(history, written->message);
-    if (read && !read->hold.empty())
+    if (read && !read->hold.empty()) {
       result.holds.push_back({.request = written->message.name, .reason = read->hold});
+    }
   }
 }
 
@@ -128,8 +130,9 @@ RunResult run_scenario(const Scenario& scenario, Subject& subject, const Options
     result.verdict = Verdict::inconclusive;
   }
   result.trace_hash = history.trace_hash();
-  if (options.keep_trace)
+  if (options.keep_trace) {
     std::ranges::transform(history.events(), std::back_inserter(result.trace), moment_of);
+  }
   return result;
 }
 

@@ -34,8 +34,9 @@ RunResult run(const scenario::Scenario& scenario, std::uint64_t seed = 1) {
 
 std::string complaints(const RunResult& result) {
   std::string all = result.reason;
-  for (const reports::Finding& violation : result.violations)
+  for (const reports::Finding& violation : result.violations) {
     all += violation.rule + ": " + violation.message + "\n";
+  }
   return all;
 }
 
@@ -212,8 +213,9 @@ TEST_P(EveryPoint, BreaksNoRule) {
     for (const std::string& operation : operations) {
       for (const char* side : {"before", "after"}) {
         for (int occurrence = 1; occurrence < 9 && fires(at(action, party, side, operation, occurrence));
-             ++occurrence)
+             ++occurrence) {
           ++reached;
+        }
       }
     }
   }

@@ -33,6 +33,7 @@ Stage::Stage(Driver& driver, const Traits& traits, Kind kind, fixtures::Recorder
               kind == Kind::relay ? traits.headers : bearer(made_up::worker_token)) {
   if (kind == Kind::relay) return;
   const io::Url worker = driver.subject_url();
+  // NOLINTNEXTLINE(modernize-make-unique): the fakes cannot move, so they are built in place
   office_.reset(new Office{.antigravity = fixtures::FakeAntigravity(setting_of(Party::antigravity)),
                            .codex = fixtures::FakeCodex(setting_of(Party::codex),
                                                         {.provider = below(relay_, "/steward/v1"),

@@ -60,8 +60,9 @@ class Story final : public fixtures::Points {
     for (std::size_t step = 0; step < scenario_.steps.size(); ++step) {
       if (const auto& point = scenario_.steps[step].at) {
         armed_.push_back({.step = step});
-        if (const auto obstacle = obstacle_of(scenario_.steps[step], *point))
+        if (const auto obstacle = obstacle_of(scenario_.steps[step], *point)) {
           record(history::ObstacleChanged{*obstacle});
+        }
         continue;
       }
       while (down_) co_await driver_.advance(100ms);
@@ -171,7 +172,7 @@ class Story final : public fixtures::Points {
   Task<> perform(std::size_t index) {
     const scenario::Step& step = scenario_.steps[index];
     Task<bool> action = std::visit([&](const auto& what) { return act(what, index); }, step.action);
-    const bool fired = co_await action;
+    const bool fired = co_await std::move(action);
     if (fired) record(history::StepFired{index});
     const bool disturbs =
         step.at ? step.at->occurrence.has_value() : !std::holds_alternative<steps::Wait>(step.action);

@@ -38,11 +38,13 @@ std::vector<Scenario> from_folder(const fs::path& folder) try {
   for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder)) {
     // Editors and macOS leave hidden files beside the real ones.
     const bool hidden = entry.path().filename().string().starts_with('.');
-    if (entry.path().extension() == ".json" && !hidden && !entry.is_directory())
+    if (entry.path().extension() == ".json" && !hidden && !entry.is_directory()) {
       files.push_back(entry.path());
+    }
   }
-  if (files.empty())
+  if (files.empty()) {
     throw io::InputError(fmt::format("{}: this folder holds no .json file", folder.string()));
+  }
   std::ranges::sort(files);
   std::vector<Scenario> scenarios;
   std::ranges::transform(files, std::back_inserter(scenarios), from_file);

@@ -95,7 +95,8 @@ struct Step {
   bool unreached_by_baseline = false;
 };
 
-BOOST_DEFINE_ENUM_CLASS(AnswerEnd, completed, error, aborted)
+/// `unfinished` is a tidy end with neither a completion nor an error.
+BOOST_DEFINE_ENUM_CLASS(AnswerEnd, completed, error, aborted, unfinished)
 
 /// What the library does for one request. Other subjects may do anything that the rules allow.
 struct Expectation {

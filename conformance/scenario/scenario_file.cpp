@@ -90,14 +90,16 @@ Scenario parse_scenario(std::string_view text, std::string source, std::string n
   }
   if (const Field* expect = root.find("expect")) {
     expect->allow_keys(request_names(scenario));
-    for (const Field& fields : expect->members())
+    for (const Field& fields : expect->members()) {
       scenario.expectations.push_back(read_expectation(fields, scenario));
+    }
   }
   if (scenario.has_control() && scenario.control().expectations.empty()) {
     root["steps"].fail(R"(a step "blocks", but no request in "expect" is "held")");
   }
-  if (const Field* baseline = root.find("baseline"))
+  if (const Field* baseline = root.find("baseline")) {
     scenario.baseline_breaks = read_baseline(*baseline, scenario.kind);
+  }
   return scenario;
 }
 

@@ -96,10 +96,12 @@ class StepReader {
     const bool acts_on_point =
         std::holds_alternative<Delay>(step.action) || std::holds_alternative<Fail>(step.action);
     if (acts_on_point && !step.at) fields.fail(fmt::format(R"("{}" needs a point, in "at")", verb.name));
-    if (step.at && !step.at->occurrence && !acts_on_point)
+    if (step.at && !step.at->occurrence && !acts_on_point) {
       fields["at"].fail(R"(only "delay" and "fail" can happen every time)");
-    if (step.at && std::holds_alternative<Wait>(step.action))
+    }
+    if (step.at && std::holds_alternative<Wait>(step.action)) {
       fields["at"].fail(R"(to hold up an operation, use "delay")");
+    }
     return step;
   }
 
@@ -195,8 +197,9 @@ class StepReader {
     fields.read("via", send.via);
     fields.read("text", send.text);
     send.name = stop ? Marker{fmt::format("stop {}", ++stops_)} : new_name(fields, send.via);
-    if (!stop && send.text.starts_with('/'))
+    if (!stop && send.text.starts_with('/')) {
       fields["text"].fail(R"(a request is not a command; there is a "stop" step)");
+    }
     if (!stop) send.text += " " + send.name.in_request();
     return send;
   }
@@ -223,16 +226,18 @@ class StepReader {
 
   Exhaust exhaust(const Field& fields) const {
     Exhaust exhaust{.supply = supply(fields)};
-    if (exhaust.supply < Supply::key)
+    if (exhaust.supply < Supply::key) {
       fields.allow_keys({"do", "what", "at", "blocks", "unreached_by_baseline"});
+    }
     fixtures::KeyFault& fault = exhaust.fault;
     fields.read("limit", fault.limit);
     fields.read("by", fault.by);
     fields.read("framing", fault.framing);
     fields.read("after_output", fault.after_output);
     fields.read("for", fault.lasts);
-    if (const Field* padding = fields.find("padding"))
+    if (const Field* padding = fields.find("padding")) {
       fault.padding = static_cast<std::size_t>(padding->integer(0, 16 << 20));
+    }
     for (const std::string_view key : {"framing", "after_output", "padding"}) {
       if (fault.by == fixtures::ErrorShape::status && fields.find(key) != nullptr) {
         fields[key].fail(R"(this is for an error inside a stream; say which in "by")");

@@ -5,12 +5,14 @@
 #include <fstream>
 #include <sstream>
 
+#include "conformance/subjects/child.hpp"
 #include "conformance/subjects/codex_bridge.hpp"
+#include "conformance/subjects/fake_time.hpp"
 #include "conformance/subjects/library.hpp"
 #include "conformance/subjects/scratch.hpp"
 #include "recovery/io/http_client.hpp"
 #include "recovery/io/json.hpp"
-#include "recovery/io/race.hpp"
+
 #include "recovery/io/real/machine.hpp"
 #include "recovery/io/task_group.hpp"
 #include "recovery/store/database.hpp"
@@ -31,67 +33,6 @@ constexpr io::Duration longest_worker_hop = 10s;
 constexpr io::Duration longest_relay_hop = 10min;
 constexpr io::Duration quiet_spell = 100ms;
 constexpr io::Duration settle_limit = 10s;
-constexpr std::size_t output_limit = std::size_t{64} << 20U;
-
-/// A child whose output is kept.
-class Logged {
- public:
-  Logged(std::unique_ptr<io::Process> process, io::Clock& clock, std::string& output)
-      : process_(std::move(process)), output_(output), tasks_(clock) {
-    tasks_.spawn(keep_output());
-    tasks_.spawn(watch_exit());
-  }
-
-  io::Process& process() { return *process_; }
-  std::optional<int> exit_code() const { return exit_code_; }
-  void catch_up() {
-    while (process_->pipes().try_read(output_)) trim();
-  }
-
-  /// The last lines of its output, to follow a message.
-  std::string last_words() {
-    catch_up();
-    constexpr std::size_t shown = 1500;
-    const std::string tail = output_.substr(output_.size() - std::min(output_.size(), shown));
-    return tail.empty() ? "" : "; its output ends:\n" + tail.substr(0, tail.find_last_not_of('\n') + 1);
-  }
-
- private:
-  void trim() {
-    if (output_.size() > output_limit) output_.erase(0, output_limit / 2);
-  }
-  Task<> keep_output() {
-    for (io::Result<> got; got; trim()) got = co_await process_->pipes().read(output_);
-  }
-  Task<> watch_exit() { exit_code_ = co_await process_->wait(); }
-
-  std::unique_ptr<io::Process> process_;
-  std::string& output_;
-  std::optional<int> exit_code_;
-  io::TaskGroup tasks_;
-};
-
-std::unique_ptr<Logged> launch(const io::Host& host, io::Command command, const Program& program,
-                               std::string& output) {
-  command.directory = program.folder;
-  command.capture_errors = true;
-  command.dies_with_parent = true;
-  auto process = host.processes.spawn(command);
-  if (!process) throw runner::SubjectUnusable(process.error());
-  return std::make_unique<Logged>(std::move(*process), host.clock, output);
-}
-
-Task<> unless_interrupted(io::real::Machine& machine, Task<> task) {
-  const bool finished = co_await io::unless(machine.until_asked_to_stop(), std::move(task));
-  if (!finished) throw Interrupted();
-}
-
-Task<> await_build(Logged& build) {
-  build.process().pipes().close_output();
-  const int code = co_await build.process().wait();
-  if (code != 0)
-    throw runner::SubjectUnusable(fmt::format("its build ended with code {}{}", code, build.last_words()));
-}
 
 bool needs_movable_clock(const scenario::Scenario& scenario) {
   return scenario.kind == scenario::Kind::worker ||
@@ -101,10 +42,8 @@ bool needs_movable_clock(const scenario::Scenario& scenario) {
 
 class ExternalDriver final : public runner::Driver {
  public:
-  ExternalDriver(const Program& program, bool moves_clock)
-      : program_(program), moves_clock_(moves_clock), tasks_(clock_) {
-    if (moves_clock && !fs::exists(FAKETIME_LIBRARY))
-      throw runner::Unsupported("moving its clock needs libfaketime");
+  ExternalDriver(const Program& program, bool moves_clock) : program_(program), tasks_(clock_) {
+    if (moves_clock) fake_time_.emplace(scratch_.path() / "clock-offset");
     // Held until the subject starts, so that none of the fakes takes one.
     for (const char* name : {"port", "port2", "port3"}) {
       reserved_ports_.push_back(host_.network.listen({}));
@@ -114,7 +53,7 @@ class ExternalDriver final : public runner::Driver {
   }
 
   io::Host host(history::Party /*party*/) override { return host_; }
-  void run(Task<> story) override { machine_.run(unless_interrupted(machine_, std::move(story))); }
+  void run(Task<> story) override { run_unless_interrupted(machine_, std::move(story)); }
   io::Url subject_url() override { return url_; }
 
   io::Url start_pool(const io::Url& upstream) override {
@@ -130,7 +69,7 @@ class ExternalDriver final : public runner::Driver {
 
   Task<> start(const runner::Surroundings& surroundings) override {
     if (std::exchange(surroundings_, &surroundings) == nullptr) furnish();
-    child_ = launch(host_, command(), program_, output_);
+    child_ = std::make_unique<Child>(host_, command(), program_.folder, output_);
     const io::Instant deadline = real_now() + start_limit;
     while (true) {
       const auto answer = co_await ask(program_.ready_path);
@@ -139,24 +78,28 @@ class ExternalDriver final : public runner::Driver {
         throw runner::SubjectUnusable(
             fmt::format("it exited with code {} before it was ready{}", *code, child_->last_words()));
       }
-      if (real_now() > deadline)
+      if (real_now() > deadline) {
         throw runner::SubjectUnusable("it was not ready after 60 s" + child_->last_words());
+      }
       co_await clock_.sleep(5ms);
     }
     ready_ = true;
   }
 
   void crash() override {
-    child_->catch_up();
-    child_.reset();
     ready_ = false;
+    if (!child_) return;
+    child_->catch_up();
+    const io::ProcessId id = child_->id();
+    child_.reset();
+    if (fake_time_) FakeTime::clean_up_after(id);
   }
 
   Task<> advance(io::Duration duration) override {
     const io::Instant end = clock_.now() + duration;
     const io::Duration longest_hop =
         program_.kind == scenario::Kind::worker ? longest_worker_hop : longest_relay_hop;
-    while (moves_clock_ && end - clock_.now() >= shortest_jump) {
+    while (fake_time_ && end - clock_.now() >= shortest_jump) {
       co_await settle();
       // No further than the fakes' next timer, so that what they do stays in order too.
       const io::Instant landing = std::min({end, clock_.now() + longest_hop, clock_.alarms().next_due()});
@@ -180,7 +123,7 @@ class ExternalDriver final : public runner::Driver {
   }
 
   void shut_down() override {
-    child_.reset();
+    crash();
     tasks_.cancel();
     pool_ = {};
   }
@@ -191,7 +134,7 @@ class ExternalDriver final : public runner::Driver {
   };
 
   fs::path work() const { return scratch_.path() / "work"; }
-  fs::path offset_file() const { return scratch_.path() / "clock-offset"; }
+
   io::Instant real_now() const { return clock_.now() - jumped_; }
 
   void furnish() {
@@ -207,7 +150,7 @@ class ExternalDriver final : public runner::Driver {
     }
     fs::create_directory(work());
     for (const auto& [name, text] : program_.files) write_file(work() / name, expand(text, variables_));
-    write_file(offset_file(), "+0\n");
+
     reserved_ports_.clear();
   }
 
@@ -232,14 +175,10 @@ class ExternalDriver final : public runner::Driver {
   io::Command command() const {
     io::Command command;
     for (const std::string& word : program_.start) command.arguments.push_back(expand(word, variables_));
-    if (moves_clock_) {
-      command.environment = {{"LD_PRELOAD", FAKETIME_LIBRARY},
-                             {"FAKETIME_TIMESTAMP_FILE", offset_file()},
-                             {"FAKETIME_NO_CACHE", "1"},
-                             {"FAKETIME_DONT_FAKE_MONOTONIC", "0"}};
-    }
-    for (const auto& [name, value] : program_.environment)
+    if (fake_time_) command.environment = fake_time_->environment();
+    for (const auto& [name, value] : program_.environment) {
       command.environment[name] = expand(value, variables_);
+    }
     return command;
   }
 
@@ -255,7 +194,7 @@ class ExternalDriver final : public runner::Driver {
     if (distance <= 0s) co_return co_await clock_.yield();
     distance = std::chrono::ceil<std::chrono::milliseconds>(distance);
     jumped_ += distance;
-    write_file(offset_file(), fmt::format("+{}.{:03}\n", jumped_ / 1s, jumped_ % 1s / 1ms));
+    fake_time_->set_ahead(jumped_);
     machine_.jump(distance);
     if (!ready_) co_return;
     // This wakes its event loop, and the answer's date shows whether its clock really moved.
@@ -263,8 +202,9 @@ class ExternalDriver final : public runner::Driver {
     const auto answer = co_await ask(program_.ready_path);
     if (!answer) co_return;
     const auto date = io::parse_http_date(answer->headers["Date"]);
-    if (!date)
+    if (!date) {
       throw runner::Unsupported("its answers have no Date header, so its clock cannot be shown to move");
+    }
     if (*date < asked_at - 3s) throw runner::Unsupported("its clock does not follow libfaketime");
   }
 
@@ -284,8 +224,10 @@ class ExternalDriver final : public runner::Driver {
         const bool idle = co_await says_it_is_idle();
         if (idle) co_return;
       }
-      if (!starting && (!can_tell || surroundings_->stalling()) && real_now() - last_event_at >= quiet_spell)
+      if (!starting && (!can_tell || surroundings_->stalling()) &&
+          real_now() - last_event_at >= quiet_spell) {
         co_return;
+      }
       co_await clock_.sleep(5ms);
     }
   }
@@ -295,15 +237,18 @@ class ExternalDriver final : public runner::Driver {
     if (!answer) co_return false;
     const io::json::Value fields = io::json::parse(answer->body);
     const auto idle = io::json::View(fields)["idle"].boolean();
-    if (!idle)
+    if (!idle) {
       throw runner::SubjectUnusable(program_.idle_path +
                                     R"( did not answer {"idle": true} or {"idle": false})");
+    }
     co_return *idle;
   }
 
   const Program& program_;
-  bool moves_clock_;
+
   Scratch scratch_;
+  /// Absent if the scenario has no wait worth skipping.
+  std::optional<FakeTime> fake_time_;
   io::real::Machine machine_;
   io::Host host_ = machine_.host();
   io::Clock& clock_ = host_.clock;
@@ -316,20 +261,12 @@ class ExternalDriver final : public runner::Driver {
   std::unique_ptr<recovery::store::Database> pool_database_;
   Task<> pool_;
   std::string output_;
-  std::unique_ptr<Logged> child_;
+  std::unique_ptr<Child> child_;
   bool ready_ = false;
   io::TaskGroup tasks_;
 };
 
 }  // namespace
-
-void build_program(const Program& program) {
-  if (program.build.empty()) return;
-  io::real::Machine machine;
-  std::string output;
-  const auto build = launch(machine.host(), {.arguments = program.build}, program, output);
-  machine.run(unless_interrupted(machine, await_build(*build)));
-}
 
 std::unique_ptr<runner::Driver> make_external_driver(const Program& program,
                                                      const scenario::Scenario& scenario) {

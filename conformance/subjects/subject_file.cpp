@@ -109,8 +109,9 @@ class ProgramReader {
   template <class Complain>
   void note_variables(std::string_view text, const Words& known, Complain complain) {
     substitute(text, [&](std::string_view name, std::size_t place) {
-      if (place + name.size() + 2 == text.size() || name.contains('\n'))
+      if (place + name.size() + 2 == text.size() || name.contains('\n')) {
         complain(place, "a ${ has no closing brace");
+      }
       if (std::ranges::count(known, name) == 0) {
         complain(place, fmt::format("unknown variable ${{{}}} (write $${{ for a literal ${{); {}",
                                     name.substr(0, 60), io::suggest(name, known)));
@@ -134,8 +135,9 @@ class ProgramReader {
   }
 
   static void require_words(const Field& list) {
-    if (list.is_text())
+    if (list.is_text()) {
       list.fail(R"(no shell reads a command, so write its words as a list: ["node", "gateway.js"])");
+    }
     if (list.items().empty()) list.fail("name the program to run");
   }
 
@@ -152,8 +154,9 @@ class ProgramReader {
   }
 
   void read_environment_entry(const Field& entry) {
-    if (entry.key().empty() || entry.key().contains('='))
+    if (entry.key().empty() || entry.key().contains('=')) {
       entry.fail("this cannot be the name of an environment variable");
+    }
     program_.environment[entry.key()] = text_with_variables(entry, known_);
   }
 

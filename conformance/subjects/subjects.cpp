@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "conformance/subjects/child.hpp"
 #include "conformance/subjects/external.hpp"
 #include "conformance/subjects/simulated.hpp"
 #include "fixtures/made_up.hpp"
@@ -57,7 +58,7 @@ class ProgramSubject final : public runner::Subject {
   }
 
   std::unique_ptr<runner::Driver> drive(const Scenario& scenario, std::uint64_t /*seed*/) override {
-    if (!std::exchange(built_, true)) build_program(program_);
+    if (!std::exchange(built_, true) && !program_.build.empty()) run_build(program_.build, program_.folder);
     return make_external_driver(program_, scenario);
   }
 
@@ -83,7 +84,7 @@ class ProgramSubject final : public runner::Subject {
     if (needs_app && !program_.traits.has_app) return "it has no App";
     const bool needs_pool =
         scenario.policy.steward_api_pool || scenario.any<scenario::ChangePolicy>([](const auto& change) {
-          return change.steward_api_pool == true;
+          return change.steward_api_pool.value_or(false);
         });
     if (needs_pool && !program_.variables_used.contains("relay")) return "it does not use an API pool";
     return std::nullopt;

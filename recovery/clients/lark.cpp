@@ -35,8 +35,9 @@ Failure failure_of(std::int64_t code) {
 std::optional<Message> decode_common(json::View message, std::string_view type, std::string_view content) {
   constexpr std::int64_t year_5000 = 95'617'584'000'000;
   const auto millis = io::parse_integer(message["create_time"].text());
-  if (!millis || *millis < 0 || *millis > year_5000 || message["message_id"].text().empty())
+  if (!millis || *millis < 0 || *millis > year_5000 || message["message_id"].text().empty()) {
     return std::nullopt;
+  }
   const json::Value parsed = json::parse(content);
   const bool plain_text = type == "text";
   return Message{.id = MessageId(message["message_id"].text()),
@@ -82,8 +83,9 @@ Event decode_event(std::string_view body, const io::Secret& verification_token) 
   if (!verification_token.matches(root["header"]["token"].text())) return Unverified();
   const std::string_view type = root["header"]["event_type"].text();
   if (type == "im.message.receive_v1") return decode_received(root["event"]);
-  if (type == "im.message.recalled_v1")
+  if (type == "im.message.recalled_v1") {
     return Recall{.message = MessageId(root["event"]["message_id"].text())};
+  }
   return OtherEvent();
 }
 

@@ -10,7 +10,7 @@
 namespace recovery::clients::lark {
 
 using MessageId = io::Id<struct MessageTag>;
-using ChatId = io::Id<struct ChatTag>;
+using ChatId = io::Id<struct LarkChatTag>;
 using SenderId = io::Id<struct SenderTag>;
 
 struct Config {

@@ -109,8 +109,9 @@ class Field::Builder final : public nlohmann::json_sax<nlohmann::json> {
   bool key(string_t& name) override {
     move_to(position() - std::min(position(), name.size() + 2));
     if (name.size() > key_limit) here_.fail("a key is over 256 bytes long");
-    if (!open_.back().keys.insert(name).second)
+    if (!open_.back().keys.insert(name).second) {
       here_.fail(fmt::format("the key {} appears twice", in_quotes(name)));
+    }
     key_ = std::move(name);
     return true;
   }
@@ -119,8 +120,9 @@ class Field::Builder final : public nlohmann::json_sax<nlohmann::json> {
                    const nlohmann::json::exception& error) override {
     move_to(std::min(offset - 1, text_.size()));
     std::string_view cause = error.what();
-    if (const auto detail = cause.find(" - "); detail != std::string_view::npos)
+    if (const auto detail = cause.find(" - "); detail != std::string_view::npos) {
       cause.remove_prefix(detail + 3);
+    }
     cause = cause.substr(0, cause.find("; last read"));
     const std::string_view before = text_.substr(0, offset_);
     const bool after_comma = before.substr(0, before.find_last_not_of(" \t\r\n") + 1).ends_with(',');
@@ -266,8 +268,9 @@ Duration Field::duration() const {
 
 std::size_t Field::one_of(Words words) const {
   const auto found = std::ranges::find(words, text());
-  if (found == words.end())
+  if (found == words.end()) {
     fail(fmt::format("unknown value {}; {}", in_quotes(text_), suggest(text_, words)));
+  }
   return static_cast<std::size_t>(found - words.begin());
 }
 

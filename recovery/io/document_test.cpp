@@ -49,8 +49,9 @@ TEST(Document, RefusesWhatItCouldOnlyMisread) {
 TEST(Time, DurationsNeedAUnit) {
   EXPECT_EQ(parse_duration("250ms"), 250ms);
   EXPECT_EQ(parse_duration("1.5h"), 90min);
-  for (const char* bad : {"", "90", "s", "-1s", "1w", "1e3s", "nans", "400d", "10min"})
+  for (const char* bad : {"", "90", "s", "-1s", "1w", "1e3s", "nans", "400d", "10min"}) {
     EXPECT_EQ(parse_duration(bad), std::nullopt) << bad;
+  }
 }
 
 TEST(Time, ProtocolTimesRoundTrip) {

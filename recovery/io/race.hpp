@@ -11,13 +11,13 @@ struct FirstToEnd {
   Task<T>& work;
   Task<>& rival;
 
-  bool await_ready() {
+  bool await_ready() const {
     work.start();
     if (work.done()) return true;
     rival.start();
     return rival.done();
   }
-  void await_suspend(std::coroutine_handle<> parent) {
+  void await_suspend(std::coroutine_handle<> parent) const {
     work.when_done_resume(parent);
     rival.when_done_resume(parent);
   }
@@ -38,7 +38,7 @@ Task<IfFinished<T>> unless(Task<> interruption, Task<T> task) {
   // Locals end with the body, whereas parameters would live on until the caller drops this task.
   Task<T> work = std::move(task);
   Task<> rival = std::move(interruption);
-  detail::FirstToEnd<T> first{work, rival};
+  const detail::FirstToEnd<T> first{work, rival};
   co_await first;
   if (!work.done()) {
     rival.result();

@@ -8,7 +8,7 @@ struct LeaveGroup : std::suspend_always {
   std::list<Task<>>& tasks;
   std::list<Task<>>::iterator slot;
 
-  void await_suspend(std::coroutine_handle<> /*self*/) {
+  void await_suspend(std::coroutine_handle<> /*self*/) const {
     const Task<> self = std::move(*slot);
     tasks.erase(slot);
   }
@@ -33,7 +33,7 @@ Task<> TaskGroup::supervise(Task<> task, std::list<Task<>>::iterator slot) {
   } catch (...) {
     clock_.alarms().report_failure(std::current_exception());
   }
-  LeaveGroup leave{{}, tasks_, slot};
+  const LeaveGroup leave{{}, tasks_, slot};
   co_await leave;
 }
 

@@ -127,8 +127,9 @@ class PathFollower {
   }
 
   void keep(std::string_view part) {
-    if (ends_here_ != 0)
+    if (ends_here_ != 0) {
       append_bounded(values_[static_cast<std::size_t>(std::countr_zero(ends_here_))], part);
+    }
   }
 
   bool end_value() {
@@ -162,8 +163,9 @@ struct JsonPicker::Parser {
 
   void write(bool more, std::string_view bytes) {
     json::error_code error;
-    if (!malformed && !events.done())
+    if (!malformed && !events.done()) {
       bytes.remove_prefix(events.write_some(more, bytes.data(), bytes.size(), error));
+    }
     malformed = malformed || error || bytes.find_first_not_of(" \t\r\n") != std::string_view::npos;
   }
 

@@ -68,8 +68,9 @@ io::Task<> KeyPool::cool_down(const Key& key, std::string model, Refusal refusal
   const io::Instant end = now + refusal.cooldown();
   Cooldowns& of_key = cooldowns_[key.id];
   std::erase_if(of_key, [&](const auto& entry) { return entry.second.until <= now; });
-  if (const auto running = of_key.find(model); running != of_key.end() && running->second.until >= end)
+  if (const auto running = of_key.find(model); running != of_key.end() && running->second.until >= end) {
     co_return;
+  }
   of_key[model] = {.until = end, .cause = refusal.cause};
   if (!model.empty()) model_cooldowns_end_ = std::max(model_cooldowns_end_, end);
   host_.log.write(fmt::format("key {} rests for {} s: {}", key.id.text(),

@@ -142,8 +142,9 @@ TEST(StreamObserver, AgreesWithThePlainReaderOnJumbledStreams) {
   int errors = 0;
   for (int round = 0; round < 3000; ++round) {
     std::string stream;
-    for (std::uint64_t count = random.below(12); count > 0; --count)
+    for (std::uint64_t count = random.below(12); count > 0; --count) {
       stream += parts[random.below(parts.size())];
+    }
     std::vector<std::string_view> pieces;
     for (std::string_view rest = stream; !rest.empty(); rest.remove_prefix(pieces.back().size())) {
       pieces.push_back(rest.substr(0, 1 + random.below(40)));

@@ -102,8 +102,9 @@ Database::Transaction::Transaction(Database& database) : database_(database) { d
 Database::Transaction::~Transaction() {
   // A body never waits, so an open transaction can only be this one.
   sqlite3* connection = database_.connection_.get();
-  if (sqlite3_get_autocommit(connection) == 0)
+  if (sqlite3_get_autocommit(connection) == 0) {
     sqlite3_exec(connection, "ROLLBACK", nullptr, nullptr, nullptr);
+  }
 }
 
 io::Task<> Database::commit(std::string_view name) {

@@ -140,7 +140,7 @@ class Database : io::Pinned {
   template <class Body>
   io::Task<std::invoke_result_t<Body&>> transact(std::string_view name, Body& body) {
     if (gate_ != nullptr) co_await gate_->before(name);
-    Transaction transaction(*this);
+    const Transaction transaction(*this);
     if constexpr (std::is_void_v<std::invoke_result_t<Body&>>) {
       body();
       co_await commit(name);

@@ -66,8 +66,9 @@ io::Task<http::Response> Api::route(const http::Request& request) {
   };
   if (request.path() == "/health") co_return answer(200, {{"status", "ok"}});
   if (is("POST", "/lark/events")) co_return co_await take_lark_event(request.body);
-  if (!config_.app_token.matches(request.bearer_token()))
+  if (!config_.app_token.matches(request.bearer_token())) {
     co_return refuse(401, "This needs the App's token.");
+  }
   if (is("POST", "/app/messages")) co_return co_await post_message(request.body);
   if (is("PUT", "/app/policy")) co_return co_await put_policy(request.body);
   if (is("GET", "/app/policy")) co_return http::json_response(200, to_json(*context_.store.policy()));
@@ -81,8 +82,9 @@ io::Task<http::Response> Api::route(const http::Request& request) {
 
 io::Task<http::Response> Api::take_lark_event(std::string_view body) {
   const lark::Event event = lark::decode_event(body, config_.lark.verification_token);
-  if (std::holds_alternative<lark::Unverified>(event))
+  if (std::holds_alternative<lark::Unverified>(event)) {
     co_return refuse(401, "This needs the verification token.");
+  }
   if (const auto* challenge = std::get_if<lark::Challenge>(&event)) {
     co_return http::json_response(200, challenge->answer);
   }

@@ -25,8 +25,9 @@ Outcome outcome_on_readback(const Turn& turn, const codex::Result<std::vector<co
   const bool thread_was_unused = turn.anchor.previous_turn.empty();
   if (!thread) return thread_was_unused ? Outcome(NeverStarted()) : Failure::lost;
   const codex::Turn* found = turn_after(turn.anchor, *thread);
-  if (found == nullptr)
+  if (found == nullptr) {
     return thread_was_unused || !thread->empty() ? Outcome(NeverStarted()) : Failure::lost;
+  }
   if (found->label != turn.id()) return Failure::lost;
   return outcome_of(*found,
                     found->other_items > 0 ? Failure::quota_after_activity : Failure::quota_unwatched);
@@ -44,8 +45,9 @@ class CodexExecutor final : public Executor {
         .executor = ExecutorKind::codex, .context = placement.context, .process = server->process()};
 
     codex::Result<codex::TurnId> last_turn = std::unexpected(codex::Failure::no_such_thread);
-    if (!anchor.context.empty())
+    if (!anchor.context.empty()) {
       last_turn = co_await server->load_thread(codex::ThreadId(anchor.context), account);
+    }
     if (last_turn) {
       anchor.previous_turn = last_turn->text();
     } else if (last_turn.error() == codex::Failure::no_such_thread) {
@@ -106,8 +108,9 @@ class CodexExecutor final : public Executor {
       const auto server = host_.processes.running(turn.anchor.process) ? nullptr : codex_.server();
       if (server) {
         const auto thread = co_await server->read_turns(codex::ThreadId(turn.anchor.context));
-        if (thread || thread.error() == codex::Failure::no_such_thread)
+        if (thread || thread.error() == codex::Failure::no_such_thread) {
           co_return outcome_on_readback(turn, thread);
+        }
       }
       co_await host_.clock.sleep(poll_interval);
     }

@@ -49,8 +49,9 @@ std::optional<Hold> continuation_obstacle(const Case& known, const Routes& route
   if (failed.size() > route.waits().size()) return Hold::attempts_spent;
 
   std::optional<Hold> on_record;
-  for (const Turn& turn : failed)
+  for (const Turn& turn : failed) {
     on_record = first_of(on_record, hold_for(turn.failure.value_or(Failure::lost)));
+  }
   if (on_record) return on_record;
 
   if (now < end_of_backoff(known, routes)) return Hold::backoff;

@@ -37,8 +37,9 @@ io::Task<lark::Result<lark::MessageId>> post_once(Context context, lark::Client&
 
 io::Task<ReplyState> post_and_read_back(Context context, lark::Client& lark, const Reply& reply) {
   const auto posted = co_await post_once(context, lark, reply);
-  if (!posted)
+  if (!posted) {
     co_return posted.error() == lark::Failure::unavailable ? ReplyState::pending : ReplyState::refused;
+  }
   const auto read = co_await lark.read(*posted);
   // Someone took it out of the chat. Posting it again would undo that.
   if (!read && read.error() == lark::Failure::gone) co_return ReplyState::refused;

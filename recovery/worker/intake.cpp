@@ -77,8 +77,9 @@ io::Task<> accept_recall(Context context, RequestId id) {
   auto add = [&] {
     // Kept even if its message is unknown: events come in any order.
     context.store.add_recall(id);
-    if (const auto request = context.store.request(id))
+    if (const auto request = context.store.request(id)) {
       context.store.wake(request->message.chat, context.wall());
+    }
     context.changed.notify();
   };
   co_await context.store.transact("recall", add);

@@ -55,8 +55,9 @@ io::Task<std::optional<Look>> Planner::look(const Case& known) {
 
 io::Task<std::optional<Hold>> Planner::check_source(const Message& message) {
   const auto source = co_await lark_.read(lark::MessageId(message.id.text()));
-  if (!source)
+  if (!source) {
     co_return source.error() == lark::Failure::gone ? Hold::source_changed : Hold::source_unavailable;
+  }
   if (!source->plain_text || source->text != message.text) co_return Hold::source_changed;
 
   const auto chat = co_await lark_.list(source->chat, message.written_at);

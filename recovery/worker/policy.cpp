@@ -16,8 +16,9 @@ const Binding* Policy::binding_for(const Request& request) const {
 Policy read_policy(const io::Field& document) {
   document.allow_keys({"revision", "owners", "bindings", "fallback", "steward_api_pool"});
   Policy policy;
-  if (const io::Field* revision = document.find("revision"))
+  if (const io::Field* revision = document.find("revision")) {
     policy.revision = revision->integer(0, INT64_MAX);
+  }
   for (const io::Field& owner : document["owners"].items()) policy.owners.emplace(owner.nonempty_text());
   for (const io::Field& entry : document["bindings"].members()) {
     entry.allow_keys({"session", "role", "executor"});

@@ -189,8 +189,9 @@ std::vector<Reply> Store::replies(const RequestId& id) {
       "SELECT id, kind, state, first_sent_at, text FROM replies WHERE request = ? ORDER BY position", id);
   std::vector<Reply> replies;
   Reply reply{.request = id};
-  while (rows.next(reply.id, reply.kind, reply.state, reply.first_sent_at, reply.text))
+  while (rows.next(reply.id, reply.kind, reply.state, reply.first_sent_at, reply.text)) {
     replies.push_back(reply);
+  }
   return replies;
 }
 

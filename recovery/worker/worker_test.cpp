@@ -26,8 +26,9 @@ TEST(Commands, AreRecognisedAsPeopleTypeThem) {
     EXPECT_EQ(kind_of_text(text), MessageKind::stop) << text;
   }
   EXPECT_EQ(kind_of_text("/stopwatch"), MessageKind::command);
-  for (const char* text : {"", "/", "do not /stop", "/usr/bin is full"})
+  for (const char* text : {"", "/", "do not /stop", "/usr/bin is full"}) {
     EXPECT_EQ(kind_of_text(text), MessageKind::text) << text;
+  }
 }
 
 class AntigravityProof : public testing::Test {

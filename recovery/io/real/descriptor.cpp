@@ -52,7 +52,7 @@ Wait Descriptor::writable() {
 
 void Descriptor::close() {
   boost::system::error_code ignored;
-  shared_->descriptor.close(ignored);
+  std::ignore = shared_->descriptor.close(ignored);
   number_ = -1;
 }
 

@@ -26,4 +26,7 @@ class Machine : Pinned {
   std::unique_ptr<Parts> parts_;
 };
 
+/// The operating system's number for a process that a Machine spawned.
+std::string pid_of(const ProcessId& id);
+
 }  // namespace recovery::io::real

@@ -13,6 +13,7 @@
 #include <sstream>
 #include <system_error>
 
+#include "recovery/io/real/machine.hpp"
 #include "recovery/io/real/parts.hpp"
 
 namespace recovery::io::real {
@@ -24,8 +25,13 @@ std::string first_line_of(const std::string& path) {
   return line;
 }
 
-/// A pid is reused, but not with the same start time in the same boot. Empty if the process has exited.
-ProcessId identify(std::string_view pid) {
+struct Sighting {
+  /// A pid is reused, but not with the same start time in the same boot.
+  ProcessId id;
+  bool running = false;
+};
+
+Sighting identify(std::string_view pid) {
   const std::string stat = first_line_of(fmt::format("/proc/{}/stat", pid));
   std::istringstream fields(stat.substr(stat.rfind(')') + 1));
   std::string state;
@@ -33,15 +39,17 @@ ProcessId identify(std::string_view pid) {
   constexpr int state_to_start_time = 19;
   std::string started;
   for (int field = 0; field < state_to_start_time; ++field) fields >> started;
-  if (state.empty() || state == "Z") return {};
-  return ProcessId(fmt::format("{}/{}/{}", pid, started, first_line_of("/proc/sys/kernel/random/boot_id")));
+
+  const std::string boot = first_line_of("/proc/sys/kernel/random/boot_id");
+  return {.id = ProcessId(fmt::format("{}/{}/{}", pid, started, boot)),
+          .running = !state.empty() && state != "Z"};
 }
 
 class Child final : public Process {
  public:
   Child(Reactor reactor, pid_t pid, int socket)
       : pid_(pid),
-        id_(identify(std::to_string(pid))),
+        id_(identify(std::to_string(pid)).id),
         exit_(reactor, static_cast<int>(::syscall(SYS_pidfd_open, pid, 0))),
         pipes_(socket_stream(reactor, socket)) {}
 
@@ -80,8 +88,9 @@ std::vector<std::string> environment_for(const Command& command) {
       variables.emplace_back(variable);
     }
   }
-  for (const auto& [name, value] : command.environment)
+  for (const auto& [name, value] : command.environment) {
     variables.push_back(fmt::format("{}={}", name, value));
+  }
   return variables;
 }
 
@@ -145,7 +154,8 @@ class ForkingProcesses final : public Processes {
   }
 
   bool running(const ProcessId& id) override {
-    return !id.empty() && identify(id.text().substr(0, id.text().find('/'))) == id;
+    const Sighting now = identify(pid_of(id));
+    return !id.empty() && now.running && now.id == id;
   }
 
  private:
@@ -153,6 +163,8 @@ class ForkingProcesses final : public Processes {
 };
 
 }  // namespace
+
+std::string pid_of(const ProcessId& id) { return id.text().substr(0, id.text().find('/')); }
 
 std::unique_ptr<Processes> make_processes(Reactor reactor) {
   return std::make_unique<ForkingProcesses>(reactor);
