@@ -18,8 +18,10 @@ class Pipe : io::Pinned {
 
   io::Result<std::size_t> write(std::string_view bytes) {
     if (ending_ || now() >= reader_known_gone_) return std::unexpected(io::Error::reset);
-    bytes = bytes.substr(0, weather_.window - unread_.size());
-    if (bytes.empty()) return std::unexpected(io::Error::would_block);
+    // As in TCP, a writer waits for real room. Filling each small gap would grind a long write into crumbs.
+    const std::size_t room = weather_.window - unread_.size();
+    if (room < std::min(bytes.size(), weather_.window / 2)) return std::unexpected(io::Error::would_block);
+    bytes = bytes.substr(0, room);
     if (writer_.watch_writes) writer_.watch_writes(bytes);
 
     const std::optional<Mishap> mishap = writer_.mishap;

@@ -67,7 +67,8 @@ class Story final : public fixtures::Points {
       }
       while (down_) co_await driver_.advance(100ms);
       co_await perform(step);
-      co_await read_app();
+      if (std::holds_alternative<steps::Wait>(scenario_.steps[step].action))
+        co_await read_app(Reading::open_requests);
     }
     co_await wind_down();
   }
@@ -81,6 +82,8 @@ class Story final : public fixtures::Points {
   }
 
  private:
+  enum class Reading : std::uint8_t { open_requests, all_requests };
+
   struct Armed {
     std::size_t step = 0;
     int passed = 0;
@@ -110,18 +113,19 @@ class Story final : public fixtures::Points {
       co_await driver_.advance(std::max<io::Duration>(rest, 50ms));
     } while (down_ || one_off_visits_ > 0 ||
              (is_about_worker() && recorder_.now() < calm_since_ + rules::calm_length));
-    co_await read_app();
+    co_await read_app(Reading::all_requests);
     if (is_about_worker()) co_return record(history::CalmEnded{calm_since_});
     for (history::Residue& residue : driver_.residue()) recorder_.record(Party::relay, std::move(residue));
   }
 
-  Task<> read_app() {
+  Task<> read_app(Reading reading) {
     if (!is_about_worker() || !traits_.has_app) co_return;
     for (const scenario::Step& step : scenario_.steps) {
       const auto* send = std::get_if<steps::Send>(&step.action);
       if (send == nullptr || step.verb != "send") continue;
+      if (reading == Reading::open_requests && office().app.has_closed(send->name)) continue;
       const std::string id = id_of(*send);
-      if (was_acknowledged(send->name)) co_await office().app.read(send->name, id);
+      if (!id.empty() && was_acknowledged(send->name)) co_await office().app.read(send->name, id);
     }
   }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <fstream>
 #include <nlohmann/json.hpp>
 #include <numeric>
@@ -93,8 +94,10 @@ class Field::Builder final : public nlohmann::json_sax<nlohmann::json> {
     return std::in_range<std::int64_t>(value) ? add(Type::integer, static_cast<std::int64_t>(value))
                                               : add(Type::fraction);
   }
-  bool number_float(number_float_t /*value*/, const string_t& /*text*/) override {
-    return add(Type::fraction);
+  bool number_float(number_float_t value, const string_t& /*text*/) override {
+    // Many tools write a whole number as 2.0.
+    const bool is_whole = std::trunc(value) == value && std::abs(value) < 1e15;
+    return is_whole ? add(Type::integer, static_cast<std::int64_t>(value)) : add(Type::fraction);
   }
   bool string(string_t& value) override { return add(Type::text, 0, std::move(value)); }
   bool binary(binary_t& /*value*/) override { return false; }

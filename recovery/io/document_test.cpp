@@ -22,6 +22,7 @@ TEST(Document, TakesAFileAsPeopleSaveIt) {
       Field::parse("\xEF\xBB\xBF// why\r\n{\"wait\": \"1h 30m\", /* naïve */\r\n\"名\": true}\r\n", "f.json");
   EXPECT_EQ(root["wait"].duration(), 90min);
   EXPECT_TRUE(root["名"].boolean());
+  EXPECT_EQ(Field::parse("2.0", "f.json").integer(0, 9), 2);
 }
 
 TEST(Document, NamesTheFileThePlaceAndTheCause) {
