@@ -58,7 +58,9 @@ class BackEnd : public testing::TestWithParam<std::string> {
     server = co_await listener->accept();
   }
 
-  void serve(http::Handler handler) { tasks.spawn(http::serve(clock, *listener, 1000, std::move(handler))); }
+  void serve(http::Handler handler) {
+    tasks.spawn(http::serve(clock, *listener, admission, std::move(handler)));
+  }
 
   Task<Ending> raw_exchange(std::string request) {
     client = (co_await host.network.connect(listener->address())).value();
@@ -79,6 +81,7 @@ class BackEnd : public testing::TestWithParam<std::string> {
   io::Host host = GetParam() == "real" ? real_.host() : simulated_.host();
   io::Clock& clock = host.clock;
   std::unique_ptr<io::Listener> listener = host.network.listen({});
+  http::Admission admission{.body_limit = 1000};
   std::unique_ptr<io::Stream> client;
   std::unique_ptr<io::Stream> server;
   http::Client http_client{clock, host.network, {.address = listener->address()}};
@@ -268,7 +271,7 @@ TEST_P(BackEnd, HttpReusesItsConnection) {
     std::string input;
     const http::Handler handler = echo_body;
     for (bool open = true; open;) {
-      http::Exchange exchange(clock, *server, input, 1000);
+      http::Exchange exchange(clock, *server, input, admission);
       open = co_await exchange.run(handler);
     }
   };
@@ -304,6 +307,25 @@ TEST_P(BackEnd, HttpReadsChunkedAndPipelinedRequests) {
         "POST / HTTP/1.1\r\nConnection: close\r\nContent-Length: 3\r\n\r\nxyz");
     EXPECT_THAT(ending.bytes, HasSubstr("\r\n\r\nabcHTTP/1.1 200"));
     EXPECT_THAT(ending.bytes, testing::EndsWith("\r\n\r\nxyz"));
+  });
+}
+
+TEST(HttpParser, BoundsAHeadThatComesOneLineAtATime) {
+  http::Parser<http::Request> parser(0);
+  std::string input = "GET / HTTP/1.1\r\nX";
+  io::Result<> parsed;
+  for (int line = 0; line < 100 && parsed; ++line)
+    parsed = parser.consume(input += ": " + std::string(1000, 'x') + "\r\nX");
+  EXPECT_EQ(parsed, std::unexpected(Error::too_large));
+}
+
+TEST_P(BackEnd, HttpScreensARequestBeforeItsBodyComes) {
+  admission.screen = [](const http::Request&) { return http::Response{.status = 401}; };
+  serve(echo_body);
+  run([&]() -> Task<> {
+    const Ending ending =
+        co_await raw_exchange("POST / HTTP/1.1\r\nExpect: 100-continue\r\nContent-Length: 9\r\n\r\n");
+    EXPECT_THAT(ending.bytes, StartsWith("HTTP/1.1 401"));
   });
 }
 

@@ -78,7 +78,8 @@ Summary decode_summary(json::View trajectory) {
 }
 
 /// The index of a page's first step. Builds differ in whether they honour the offset and number their steps.
-std::optional<std::size_t> start_of_page(const json::Array& page, std::size_t asked, std::size_t total) {
+std::optional<std::size_t> start_of_page(const json::Array& page, std::size_t asked, std::size_t total,
+                                         const json::Array& listed) {
   std::optional<std::size_t> start;
   for (std::size_t place = 0; place < page.size(); ++place) {
     const std::size_t index =
@@ -89,6 +90,8 @@ std::optional<std::size_t> start_of_page(const json::Array& page, std::size_t as
   }
   if (start) return start;
   if (asked == 0 || page.size() == total) return 0;
+  // A server that ignores the offset starts with the trajectory's first step.
+  if (!page.empty() && !listed.empty()) return page[0] == listed[0] ? 0 : asked;
   return asked + page.size() == total ? std::optional(asked) : std::nullopt;
 }
 
@@ -153,6 +156,9 @@ io::Task<Result<Readback>> Client::read(CascadeId cascade, std::size_t first_ste
   if (!trajectory) co_return std::unexpected(trajectory.error());
   const Summary summary = decode_summary(trajectory->body);
 
+  // The trajectory's own list may be capped.
+  const json::Array& listed = (*trajectory)["trajectory"]["steps"].items();
+
   json::Array steps;
   do {
     const std::size_t next = first_step + steps.size();
@@ -162,14 +168,12 @@ io::Task<Result<Readback>> Client::read(CascadeId cascade, std::size_t first_ste
     if (!answer) co_return std::unexpected(answer.error());
     const json::Array& page = (*answer)["steps"].items();
     if (page.empty() && next >= summary.step_count) break;
-    const auto start = start_of_page(page, next, summary.step_count);
+    const auto start = start_of_page(page, next, summary.step_count, listed);
     const bool stops_short = start && *start + page.size() <= next && next < summary.step_count;
     if (!start || *start > next || stops_short) co_return std::unexpected(Failure::unavailable);
     for (std::size_t place = next - *start; place < page.size(); ++place) steps.push_back(page[place]);
   } while (first_step + steps.size() < summary.step_count);
 
-  // The trajectory's own list may be capped, so it is compared as far as it goes.
-  const json::Array& listed = (*trajectory)["trajectory"]["steps"].items();
   Readback readback{.idle = summary.idle,
                     .consistent = first_step + steps.size() == std::max(summary.step_count, first_step),
                     .fingerprint = std::to_string(summary.step_count) + json::serialize(steps)};

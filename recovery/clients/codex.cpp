@@ -12,6 +12,8 @@ using namespace std::chrono_literals;
 namespace json = io::json;
 
 constexpr io::Duration call_limit = 60s;
+constexpr io::Duration interrupt_limit = 20s;
+constexpr io::Duration suspicious_silence = 5min;
 
 // Every error has the same code, so only its message tells them apart.
 Failure failure_of(std::string_view message) {
@@ -187,12 +189,15 @@ io::Task<Result<WatchedTurn>> Server::await_turn(ThreadId thread) {
   if (watch.refused) co_return std::unexpected(Failure::refused);
   const io::Instant start_deadline = state_->clock.now() + call_limit;
   while (!watch.ended) {
+    const bool started = !watch.turn.empty();
     // A turn that has not started may still start later. Only the end of the process rules that out.
-    const bool overdue = watch.turn.empty() && state_->clock.now() >= start_deadline;
+    const bool overdue = !started && state_->clock.now() >= start_deadline;
     if (overdue) state_->rpc.kill();
-    if (overdue || !alive()) co_return std::unexpected(Failure::unavailable);
-    const io::Instant deadline = watch.turn.empty() ? start_deadline : io::never;
+    if (overdue || !alive())
+      co_return std::unexpected(started ? Failure::died_in_turn : Failure::unavailable);
+    const io::Instant deadline = started ? state_->clock.now() + suspicious_silence : start_deadline;
     co_await state_->rpc.progress().wait(deadline);
+    if (state_->clock.now() >= deadline) state_->rpc.check_pulse();
   }
   co_return WatchedTurn{.turn = *watch.ended, .showed_activity = watch.showed_activity};
 }
@@ -201,9 +206,10 @@ io::Task<> Server::interrupt(ThreadId thread) {
   const auto loaded = state_->threads.find(thread);
   if (loaded == state_->threads.end()) co_return;
   const Watch& watch = loaded->second.watch;
-  co_await state_->until_started(watch);
+  while (watch.turn.empty() && !watch.refused && alive()) co_await state_->rpc.progress().wait();
+  if (watch.turn.empty()) co_return;
   json::Object params{{"threadId", thread.text()}, {"turnId", watch.turn.text()}};
-  co_await state_->call("turn/interrupt", std::move(params));
+  co_await state_->call("turn/interrupt", std::move(params), interrupt_limit);
 }
 
 std::shared_ptr<Server> Client::server() {

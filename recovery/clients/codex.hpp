@@ -46,6 +46,8 @@ enum class Failure : std::uint8_t {
   /// Another process still has the thread.
   thread_in_use,
   refused,
+  /// The process ended after the turn had started.
+  died_in_turn,
 };
 
 template <class T>
@@ -67,7 +69,8 @@ class Server : io::Pinned {
   io::Task<Result<std::vector<Turn>>> read_turns(ThreadId thread);
   io::Task<Result<bool>> subscription_has_capacity(io::Duration limit);
 
-  /// Writes the request before it first waits. `unavailable` means that the process is gone or going.
+  /// Writes the request before it first waits. `unavailable` means that the process is gone or going,
+  /// and that no start of the turn was seen.
   io::Task<Result<WatchedTurn>> run_turn(ThreadId thread, std::string label, std::string input);
   bool has_sent(const ThreadId& thread, std::string_view label) const;
   /// Goes on watching a turn that `run_turn` sent.

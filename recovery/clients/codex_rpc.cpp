@@ -26,9 +26,24 @@ Rpc::Rpc(io::Clock& clock, std::unique_ptr<io::Process> process, Listener listen
 
 void Rpc::post(const json::Object& message) { outbox_.post(json::serialize(message) + "\n"); }
 
-io::Task<> Rpc::shake_hands() {
+io::Task<Rpc::Reply> Rpc::initialize() {
   json::Object params{{"clientInfo", json::Object{{"name", "recoveryd"}, {"version", "1"}}}};
-  const Reply reply = co_await exchange("initialize", std::move(params), clock_.now() + handshake_limit);
+  return exchange("initialize", std::move(params), clock_.now() + handshake_limit);
+}
+
+void Rpc::check_pulse() {
+  if (!std::exchange(checking_pulse_, true)) tasks_.spawn(kill_if_silent());
+}
+
+// A second `initialize` is refused at once, and does nothing.
+io::Task<> Rpc::kill_if_silent() {
+  const Reply reply = co_await initialize();
+  if (!reply && reply.error().empty()) kill();
+  checking_pulse_ = false;
+}
+
+io::Task<> Rpc::shake_hands() {
+  const Reply reply = co_await initialize();
   if (!reply) {
     kill();
     co_return;
@@ -42,7 +57,9 @@ io::Task<Rpc::Reply> Rpc::call(std::string_view method, json::Object params, io:
   const io::Instant deadline = clock_.now() + limit;
   while (!ready_ && alive_ && clock_.now() < deadline) co_await progress_.wait(deadline);
   if (!ready_) co_return std::unexpected("");
-  co_return co_await exchange(method, std::move(params), deadline);
+  Reply reply = co_await exchange(method, std::move(params), deadline);
+  if (!reply && reply.error().empty()) check_pulse();
+  co_return reply;
 }
 
 io::Task<Rpc::Reply> Rpc::exchange(std::string_view method, json::Object params, io::Instant deadline) {

@@ -21,6 +21,8 @@ class Rpc : io::Pinned {
   io::ProcessId process() const { return process_->id(); }
   bool alive() const { return alive_; }
   void kill() { process_->kill(); }
+  /// Kills the process unless it shows that it still answers.
+  void check_pulse();
   /// Signalled after every message, and when the process ends.
   io::Signal& progress() { return progress_; }
 
@@ -29,7 +31,9 @@ class Rpc : io::Pinned {
 
  private:
   io::Task<Reply> exchange(std::string_view method, io::json::Object params, io::Instant deadline);
+  io::Task<Reply> initialize();
   io::Task<> shake_hands();
+  io::Task<> kill_if_silent();
   io::Task<> read_messages();
   void take(io::json::View message);
   void post(const io::json::Object& message);
@@ -41,6 +45,7 @@ class Rpc : io::Pinned {
   io::Signal progress_;
   bool alive_ = true;
   bool ready_ = false;
+  bool checking_pulse_ = false;
   std::int64_t last_id_ = 0;
   std::map<std::int64_t, std::weak_ptr<std::optional<Reply>>> awaited_;
   io::TaskGroup tasks_;

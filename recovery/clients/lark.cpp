@@ -24,10 +24,12 @@ bool among(std::int64_t code, std::initializer_list<std::int64_t> codes) {
 
 bool is_bad_token(std::int64_t code) { return among(code, {99991661, 99991663, 99991664, 99991665}); }
 
-// A missing permission or a mute is `unavailable`: an operator can mend it, and the reply is still owed.
+// A missing permission or a mute is not for good: an operator can mend it, and the reply is still owed.
 Failure failure_of(std::int64_t code) {
   if (among(code, {230011, 230110, 232009, 99992354})) return Failure::gone;
   if (among(code, {230001, 230022, 230025, 230028})) return Failure::refused;
+  if (among(code, {99991400, 230002, 230006, 230013, 230020, 230027, 230035, 230050}))
+    return Failure::not_now;
   return Failure::unavailable;
 }
 
@@ -39,10 +41,12 @@ std::optional<Message> decode_common(json::View message, std::string_view type, 
     return std::nullopt;
   }
   const json::Value parsed = json::parse(content);
-  const bool plain_text = type == "text";
+  // Content that does not parse, as with half an emoji, is kept whole rather than read as empty.
+  const bool plain_text = type == "text" && json::View(parsed)["text"].is_text();
   return Message{.id = MessageId(message["message_id"].text()),
                  .chat = ChatId(message["chat_id"].text()),
                  .parent = MessageId(message["parent_id"].text()),
+                 .thread = std::string(message["thread_id"].text()),
                  .plain_text = plain_text,
                  .text = std::string(plain_text ? json::View(parsed)["text"].text() : content),
                  .created_at = io::WallTime(std::chrono::milliseconds(*millis)),
@@ -128,14 +132,15 @@ io::Task<Result<Client::Answer>> Client::call(http::Request request) {
     }
     request.headers.set("Authorization", "Bearer " + token_);
     const auto response = co_await http_.fetch(request, call_limit);
-    if (!response) break;
+    if (!response && response.error() == io::Error::refused) break;
+    if (!response) co_return std::unexpected(Failure::unavailable);
     Answer answer{.body = json::parse(response->body)};
     const std::int64_t code = json::View(answer.body)["code"].integer().value_or(-1);
     if (code == 0) co_return answer;
     if (!is_bad_token(code)) co_return std::unexpected(failure_of(code));
     renew_token_at_ = io::at_once;
   }
-  co_return std::unexpected(Failure::unavailable);
+  co_return std::unexpected(Failure::not_now);
 }
 
 io::Task<Result<MessageId>> Client::reply(MessageId to, std::string text, std::string uuid) {
@@ -161,10 +166,18 @@ io::Task<Result<Message>> Client::read(MessageId id) {
   co_return std::unexpected(Failure::unavailable);
 }
 
-io::Task<Result<std::vector<Message>>> Client::list(ChatId chat, io::WallTime since) {
-  const std::string first_page = fmt::format(
-      "{}?container_id_type=chat&container_id={}&start_time={}&sort_type=ByCreateTimeAsc&page_size=50",
-      messages_path, io::url_escape(chat.text()), io::unix_seconds(since));
+io::Task<Result<std::vector<Message>>> Client::list(const ChatId& chat, io::WallTime since) {
+  return list_pages(fmt::format("container_id_type=chat&container_id={}&start_time={}",
+                                io::url_escape(chat.text()), io::unix_seconds(since)));
+}
+
+io::Task<Result<std::vector<Message>>> Client::list_thread(const std::string& thread) {
+  return list_pages("container_id_type=thread&container_id=" + io::url_escape(thread));
+}
+
+io::Task<Result<std::vector<Message>>> Client::list_pages(std::string query) {
+  const std::string first_page =
+      fmt::format("{}?{}&sort_type=ByCreateTimeAsc&page_size=50", messages_path, query);
   std::vector<Message> messages;
   std::string target = first_page;
   for (int page = 0; page < page_limit; ++page) {

@@ -23,7 +23,9 @@ struct Config {
 struct Message {
   MessageId id;
   ChatId chat;
+  /// Inside a thread this names the thread's root, whichever message was answered.
   MessageId parent;
+  std::string thread;
   /// A user's open id, or an app's id.
   SenderId sender;
   bool from_user = false;
@@ -51,6 +53,7 @@ Event decode_event(std::string_view body, const io::Secret& verification_token);
 
 enum class Failure : std::uint8_t {
   unavailable,  ///< Worth another try. A write may have been carried out.
+  not_now,      ///< Worth another try, and nothing was done.
   gone,         ///< The message or its chat no longer exists.
   refused,      ///< Lark will never take this content.
 };
@@ -68,12 +71,15 @@ class Client {
   io::Task<Result<MessageId>> reply(MessageId to, std::string text, std::string uuid);
   io::Task<Result<Message>> read(MessageId id);
   /// Oldest first, from the start of the second that holds `since`.
-  io::Task<Result<std::vector<Message>>> list(ChatId chat, io::WallTime since);
+  io::Task<Result<std::vector<Message>>> list(const ChatId& chat, io::WallTime since);
+  /// A chat's list leaves out the replies in its threads.
+  io::Task<Result<std::vector<Message>>> list_thread(const std::string& thread);
 
  private:
   struct Answer;
 
   io::Task<Result<Answer>> call(io::http::Request request);
+  io::Task<Result<std::vector<Message>>> list_pages(std::string query);
   io::Task<bool> renew_token();
 
   io::Clock& clock_;

@@ -1,4 +1,5 @@
 #include <fmt/core.h>
+#include <sys/prctl.h>
 
 #include <CLI/CLI.hpp>
 #include <csignal>
@@ -45,6 +46,8 @@ int run_command(int argument_count, char** arguments) {
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : exit_bad_input;
   }
+  // Commands that a model runs have our user id, and could otherwise read our secrets in /proc.
+  ::prctl(PR_SET_DUMPABLE, 0);
   // A reader of the log that goes away must not end the service.
   (void)std::signal(SIGPIPE, SIG_IGN);
   relay->parsed() ? serve(read_relay_file(file)) : serve(read_worker_file(file));

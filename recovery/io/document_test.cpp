@@ -34,6 +34,7 @@ TEST(Document, NamesTheFileThePlaceAndTheCause) {
   EXPECT_EQ(complaint("{}", [](const Field& f) { f["kind"]; }), R"(f.json:1:1: the key "kind" is missing)");
   EXPECT_EQ(complaint("{\"a\": 1,\n \"a\": 2}"), R"(f.json:2:2: the key "a" appears twice)");
   EXPECT_EQ(complaint("[1,\n]"), "f.json:2:1: not valid JSON in UTF-8: remove the comma before this bracket");
+  EXPECT_THAT(complaint("{“a”: 1}"), HasSubstr("straight quotes"));
   EXPECT_THAT(complaint(""), HasSubstr("f.json:1:1: not valid JSON"));
 }
 

@@ -39,8 +39,11 @@ bool Header::is(std::string_view other_name) const { return beast::iequals(name,
 
 bool Header::well_formed() const {
   const auto is_control = [](unsigned char byte) { return (byte < ' ' && byte != '\t') || byte == 0x7f; };
-  return !name.empty() && name.find_first_of(" \t:") == std::string::npos &&
-         std::ranges::none_of(name, is_control) && std::ranges::none_of(value, is_control);
+  // Beast throws on a name or value near 64 KiB.
+  constexpr std::size_t size_limit = 65'000;
+  return !name.empty() && name.size() + value.size() <= size_limit &&
+         name.find_first_of(" \t:") == std::string::npos && std::ranges::none_of(name, is_control) &&
+         std::ranges::none_of(value, is_control);
 }
 
 std::string_view Headers::operator[](std::string_view name) const {
@@ -86,6 +89,7 @@ class Parser<Message>::Beast final : public beast::http::basic_parser<std::is_sa
  public:
   Message message;
   int version = 0;
+  std::size_t head_size = 0;
 
  private:
   using Text = beast::string_view;
@@ -140,13 +144,18 @@ Result<> Parser<Message>::consume(std::string& input) {
   beast::error_code error;
   std::size_t used = 0;
   while (used < input.size() && !error && !done()) {
-    used += beast_->put(boost::asio::const_buffer(input.data() + used, input.size() - used), error);
+    const bool in_head = !head_done();
+    const std::size_t taken =
+        beast_->put(boost::asio::const_buffer(input.data() + used, input.size() - used), error);
+    used += taken;
+    if (in_head) beast_->head_size += taken;
   }
   input.erase(0, used);
   const bool incomplete = error == beast::http::error::need_more;
-  // Beast bounds the head, but would wait for ever for the end of a chunk's size line or of the trailers.
-  if ((incomplete && input.size() > head_limit) || error == beast::http::error::body_limit ||
-      error == beast::http::error::header_limit) {
+  // Beast bounds only the part of a head that it has not taken yet, and would wait for ever for the end of a
+  // chunk's size line or of the trailers.
+  if (beast_->head_size > head_limit || (incomplete && input.size() > head_limit) ||
+      error == beast::http::error::body_limit || error == beast::http::error::header_limit) {
     return std::unexpected(Error::too_large);
   }
   if (error && !incomplete) return std::unexpected(Error::malformed);

@@ -17,26 +17,27 @@ Task<> discard_input(Stream& stream) {
   for (Result<> got; got; discarded.clear()) got = co_await stream.read(discarded);
 }
 
-Task<> serve_connection(Clock& clock, std::unique_ptr<Stream> stream, std::uint64_t body_limit,
+Task<> serve_connection(Clock& clock, std::unique_ptr<Stream> stream, const Admission& admission,
                         const Handler& handler) {
   std::string input;
   for (bool reusable = true; reusable;) {
-    Exchange exchange(clock, *stream, input, body_limit);
+    Exchange exchange(clock, *stream, input, admission);
     reusable = co_await exchange.run(handler);
   }
 }
 
 }  // namespace
 
-Exchange::Exchange(Clock& clock, Stream& stream, std::string& input, std::uint64_t body_limit)
-    : clock_(clock), stream_(stream), input_(input), parser_(body_limit) {}
+Exchange::Exchange(Clock& clock, Stream& stream, std::string& input, const Admission& admission)
+    : clock_(clock), stream_(stream), input_(input), admission_(admission), parser_(admission.body_limit) {}
 
 Task<bool> Exchange::run(const Handler& handler) {
-  const Result<> read = co_await read_request();
-  if (!read) {
-    if (read.error() == Error::malformed || read.error() == Error::too_large) co_await refuse(read.error());
-    co_return false;
-  }
+  std::optional<Response> refusal;
+  const Result<> read = co_await read_request(refusal);
+  if (!read && (read.error() == Error::malformed || read.error() == Error::too_large))
+    refusal = refusal_for(read.error());
+  if (refusal) co_await refuse(std::move(*refusal));
+  if (refusal || !read) co_return false;
   reusable_ = parser_.keep_alive() && !parser_.is_http_1_0();
   co_await handler(*this);
   const bool whole = finished_ && output_.empty();
@@ -44,13 +45,14 @@ Task<bool> Exchange::run(const Handler& handler) {
   co_return whole&& reusable_;
 }
 
-Task<Result<>> Exchange::read_request() {
-  bool invited = false;
+Task<Result<>> Exchange::read_request(std::optional<Response>& refusal) {
   while (true) {
+    const bool had_head = parser_.head_done();
     const Result<> parsed = parser_.consume(input_);
-    if (!parsed || parser_.done()) co_return parsed;
-    if (!invited && parser_.head_done() && request().headers.lists("Expect", "100-continue")) {
-      invited = true;
+    const bool head_is_new = parsed && !had_head && parser_.head_done();
+    if (head_is_new && admission_.screen) refusal = admission_.screen(request());
+    if (!parsed || refusal || parser_.done()) co_return parsed;
+    if (head_is_new && request().headers.lists("Expect", "100-continue")) {
       append_response_head(output_, 100, Headers());
       co_await flush();
     }
@@ -60,13 +62,14 @@ Task<Result<>> Exchange::read_request() {
   }
 }
 
-Task<> Exchange::refuse(Error error) {
-  Response refusal = json_response(400, R"({"error":{"message":"The request is not valid HTTP/1.1."}})");
-  if (error == Error::too_large) {
-    const bool body_too_large = parser_.head_done() || !request().headers["Content-Length"].empty();
-    refusal =
-        json_response(body_too_large ? 413 : 431, R"({"error":{"message":"The request is too large."}})");
-  }
+Response Exchange::refusal_for(Error error) {
+  if (error == Error::malformed)
+    return json_response(400, R"({"error":{"message":"The request is not valid HTTP/1.1."}})");
+  const bool body_too_large = parser_.head_done() || !request().headers["Content-Length"].empty();
+  return json_response(body_too_large ? 413 : 431, R"({"error":{"message":"The request is too large."}})");
+}
+
+Task<> Exchange::refuse(Response refusal) {
   co_await respond(std::move(refusal));
   // Closing with unread input would reset the connection, and the client could lose the refusal.
   stream_.close_output();
@@ -125,11 +128,11 @@ Task<> Exchange::until_client_leaves() {
   co_await std::suspend_always();
 }
 
-Task<> serve(Clock& clock, Listener& listener, std::uint64_t body_limit, Handler handler) {
+Task<> serve(Clock& clock, Listener& listener, Admission admission, Handler handler) {
   TaskGroup connections(clock);
   while (true) {
     std::unique_ptr<Stream> stream = co_await listener.accept();
-    connections.spawn(serve_connection(clock, std::move(stream), body_limit, handler));
+    connections.spawn(serve_connection(clock, std::move(stream), admission, handler));
   }
 }
 

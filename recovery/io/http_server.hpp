@@ -7,11 +7,19 @@
 
 namespace recovery::io::http {
 
+/// What a server takes in.
+struct Admission {
+  /// A request with a larger body gets 413.
+  std::uint64_t body_limit = 0;
+  /// If set, it sees each request's head and may refuse it, so that a stranger's body is never stored.
+  std::function<std::optional<Response>(const Request&)> screen;
+};
+
 /// One request and the means to answer it. If the handler returns before the answer is whole, the
 /// connection is cut in a way that no client can take for a tidy end.
 class Exchange : Pinned {
  public:
-  Exchange(Clock& clock, Stream& stream, std::string& input, std::uint64_t body_limit);
+  Exchange(Clock& clock, Stream& stream, std::string& input, const Admission& admission);
 
   Request& request() { return parser_.message(); }
   Task<Result<>> respond(Response response);
@@ -30,12 +38,14 @@ class Exchange : Pinned {
  private:
   enum class Framing : std::uint8_t { length, chunks, end_of_connection };
 
-  Task<Result<>> read_request();
-  Task<> refuse(Error error);
+  Task<Result<>> read_request(std::optional<Response>& refusal);
+  Response refusal_for(Error error);
+  Task<> refuse(Response refusal);
 
   Clock& clock_;
   Stream& stream_;
   std::string& input_;
+  const Admission& admission_;
   Parser<Request> parser_;
   std::string output_;
   Framing framing_ = Framing::length;
@@ -45,7 +55,7 @@ class Exchange : Pinned {
 
 using Handler = std::function<Task<>(Exchange&)>;
 
-/// Serves every connection until cancelled. A request whose body passes the limit gets 413.
-Task<> serve(Clock& clock, Listener& listener, std::uint64_t body_limit, Handler handler);
+/// Serves every connection until cancelled.
+Task<> serve(Clock& clock, Listener& listener, Admission admission, Handler handler);
 
 }  // namespace recovery::io::http

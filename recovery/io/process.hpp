@@ -21,7 +21,8 @@ struct Command {
   /// Taken out of the parent's environment.
   std::vector<std::string> withheld;
   std::string directory;
-  /// Whether standard error joins standard output, rather than staying the parent's.
+  /// Whether standard error joins standard output. Otherwise it is dropped: the parent's is a log, and a
+  /// child may print anything.
   bool capture_errors = false;
   /// Otherwise the child of a parent that crashed only sees its input close.
   bool dies_with_parent = false;

@@ -69,8 +69,17 @@ class Forwarding {
       const std::optional<Refusal> refusal = co_await attempt(*key);
       if (!refusal) co_return;
       co_await pool.cool_down(*key, model(), *refusal);
+      heeding_refusal_ = false;
+      if (client_left_) co_return;
     }
     co_await exchange_.respond(no_key_left());
+  }
+
+  io::Task<> until_pointless() {
+    co_await exchange_.until_client_leaves();
+    client_left_ = true;
+    // A key must get its rest whether or not anyone still waits for this answer.
+    if (heeding_refusal_) co_await std::suspend_always();
   }
 
  private:
@@ -89,6 +98,7 @@ class Forwarding {
       upstream_.host.log.write(fmt::format("upstream gave no answer for key {}", key.id.text()));
       co_await exchange_.respond(no_answer());
     } else if (refuses_key(call->response().status)) {
+      heeding_refusal_ = true;
       co_await io::within(clock_, refusal_body_wait_limit, read_refusal_body(*call));
       co_return read_refusal(call->response(), clock_.wall());
     } else {
@@ -163,13 +173,15 @@ class Forwarding {
   http::Exchange& exchange_;
   http::Request request_;
   std::optional<std::string> model_;
+  bool heeding_refusal_ = false;
+  bool client_left_ = false;
 };
 
 }  // namespace
 
 io::Task<> forward(const Upstream& upstream, http::Exchange& exchange, std::string target) {
   Forwarding forwarding(upstream, exchange, std::move(target));
-  co_await io::unless(exchange.until_client_leaves(), forwarding.run());
+  co_await io::unless(forwarding.until_pointless(), forwarding.run());
 }
 
 // Every argument is one of our own literals, so none needs escaping.

@@ -9,23 +9,27 @@ namespace {
 
 constexpr store::Schema schema{.application_id = 0x52454c59, .version = 1, .tables = R"(
   CREATE TABLE cooldowns (
-    key_id TEXT NOT NULL, model TEXT NOT NULL, cause TEXT NOT NULL, until INTEGER NOT NULL,
-    PRIMARY KEY (key_id, model)) STRICT)"};
+    key_id TEXT NOT NULL, scope TEXT NOT NULL, cause TEXT NOT NULL, until INTEGER NOT NULL,
+    PRIMARY KEY (key_id, scope)) STRICT)"};
+
+constexpr const char* whole_key = "key";
+
+std::string scope_of(std::string_view model) { return "model " + std::string(model); }
 
 }  // namespace
 
 KeyPool::KeyPool(io::Host host, store::Database& database, std::span<const Key> keys)
     : host_(host), database_(database), keys_(keys) {
   database.adopt(schema);
-  store::Query stored = database.query("SELECT key_id, model, cause, until FROM cooldowns");
+  store::Query stored = database.query("SELECT key_id, scope, cause, until FROM cooldowns");
   KeyId key;
-  std::string model;
+  std::string scope;
   Cause cause{};
-  for (io::WallTime until; stored.next(key, model, cause, until);) {
+  for (io::WallTime until; stored.next(key, scope, cause, until);) {
     // Bounded again, in case the wall clock was set back.
     const io::Instant end = host.clock.now() + std::min(until - host.clock.wall(), longest_cooldown);
-    cooldowns_[key][model] = {.until = end, .cause = cause};
-    if (!model.empty()) model_cooldowns_end_ = std::max(model_cooldowns_end_, end);
+    cooldowns_[key][scope] = {.until = end, .cause = cause};
+    if (scope != whole_key) model_cooldowns_end_ = std::max(model_cooldowns_end_, end);
   }
 }
 
@@ -33,7 +37,7 @@ std::optional<KeyPool::Cooldown> KeyPool::longest_cooldown_of(const Key& key, st
   const auto of_key = cooldowns_.find(key.id);
   if (of_key == cooldowns_.end()) return std::nullopt;
   std::optional<Cooldown> longest;
-  for (const std::string_view scope : {std::string_view(), model}) {
+  for (const std::string& scope : {std::string(whole_key), scope_of(model)}) {
     const auto found = of_key->second.find(scope);
     if (found != of_key->second.end() &&
         found->second.until > (longest ? longest->until : host_.clock.now())) {
@@ -63,16 +67,16 @@ KeyPool::Shortage KeyPool::shortage(std::string_view model) const {
 }
 
 io::Task<> KeyPool::cool_down(const Key& key, std::string model, Refusal refusal) {
-  if (refusal.covers_every_model()) model.clear();
+  const std::string scope = refusal.covers_every_model() ? whole_key : scope_of(model);
   const io::Instant now = host_.clock.now();
   const io::Instant end = now + refusal.cooldown();
   Cooldowns& of_key = cooldowns_[key.id];
   std::erase_if(of_key, [&](const auto& entry) { return entry.second.until <= now; });
-  if (const auto running = of_key.find(model); running != of_key.end() && running->second.until >= end) {
+  if (const auto running = of_key.find(scope); running != of_key.end() && running->second.until >= end) {
     co_return;
   }
-  of_key[model] = {.until = end, .cause = refusal.cause};
-  if (!model.empty()) model_cooldowns_end_ = std::max(model_cooldowns_end_, end);
+  of_key[scope] = {.until = end, .cause = refusal.cause};
+  if (scope != whole_key) model_cooldowns_end_ = std::max(model_cooldowns_end_, end);
   host_.log.write(fmt::format("key {} rests for {} s: {}", key.id.text(),
                               std::chrono::ceil<std::chrono::seconds>(refusal.cooldown()).count(),
                               io::name_of(refusal.cause)));
@@ -83,7 +87,7 @@ io::Task<> KeyPool::cool_down(const Key& key, std::string model, Refusal refusal
     database_.execute(
         "INSERT INTO cooldowns VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE "
         "SET cause = excluded.cause, until = excluded.until WHERE excluded.until > until",
-        key.id, model, refusal.cause, wall + refusal.cooldown());
+        key.id, scope, refusal.cause, wall + refusal.cooldown());
   };
   try {
     co_await database_.transact("cooldown", save);

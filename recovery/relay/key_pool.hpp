@@ -36,7 +36,7 @@ class KeyPool {
     io::Instant until;
     Cause cause = Cause::quota;
   };
-  /// By model. The empty name stands for all of them.
+  /// By scope: the whole key, or one model.
   using Cooldowns = std::map<std::string, Cooldown, std::less<>>;
 
   std::optional<Cooldown> longest_cooldown_of(const Key& key, std::string_view model) const;

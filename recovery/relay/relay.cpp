@@ -11,19 +11,27 @@ http::Response refuse(int status, std::string_view code, std::string_view messag
   return error_response(status, "invalid_request_error", code, message);
 }
 
-io::Task<> route(const Config& config, const Upstream& upstream, http::Exchange& exchange) {
-  const http::Request& request = exchange.request();
-  std::string_view path = request.path();
-  constexpr std::string_view steward_prefix = "/steward";
-  const std::size_t prefix = path.starts_with("/steward/") ? steward_prefix.size() : 0;
-  const io::Secret& token = prefix != 0 ? config.steward_token : config.worker_token;
-  path.remove_prefix(prefix);
+/// The length of the part of the path that names the steward.
+std::size_t steward_prefix(const http::Request& request) {
+  return request.path().starts_with("/steward/") ? std::string_view("/steward").size() : 0;
+}
 
+std::optional<http::Response> screen(const Config& config, const http::Request& request) {
+  const io::Secret& token = steward_prefix(request) != 0 ? config.steward_token : config.worker_token;
+  const std::string_view length = request.headers["Content-Length"];
+  const bool has_body = !request.headers["Transfer-Encoding"].empty() || (!length.empty() && length != "0");
+  if ((request.path() == "/health" && !has_body) || token.matches(request.bearer_token()))
+    return std::nullopt;
+  return refuse(401, "invalid_api_key", "This token is not the one for this path.");
+}
+
+io::Task<> route(const Upstream& upstream, http::Exchange& exchange) {
+  const http::Request& request = exchange.request();
+  const std::size_t prefix = steward_prefix(request);
+  const std::string_view path = request.path().substr(prefix);
   http::Response response;
   if (request.path() == "/health") {
     response = http::json_response(200, R"({"status":"ok"})");
-  } else if (!token.matches(request.bearer_token())) {
-    response = refuse(401, "invalid_api_key", "This token is not the one for this path.");
   } else if (request.method == "POST" && (path == "/v1/responses" || path == "/v1/chat/completions")) {
     co_return co_await forward(upstream, exchange, request.target.substr(prefix));
   } else if (request.method == "GET" && path == "/v1/capacity") {
@@ -46,8 +54,11 @@ io::Task<> run(io::Host host, store::Database& database, Config config, Observer
   const Upstream upstream{.host = host, .client = client, .pool = pool, .make_observer = make_observer};
   const auto listener = host.network.listen(config.listen);
   host.log.write("the relay listens on " + io::Url{.address = listener->address()}.text());
-  const http::Handler handler = [&](http::Exchange& exchange) { return route(config, upstream, exchange); };
-  co_await http::serve(host.clock, *listener, request_body_limit, handler);
+  const http::Handler handler = [&](http::Exchange& exchange) { return route(upstream, exchange); };
+  const http::Admission admission{
+      .body_limit = request_body_limit,
+      .screen = [&](const http::Request& request) { return screen(config, request); }};
+  co_await http::serve(host.clock, *listener, admission, handler);
 }
 
 }  // namespace recovery::relay

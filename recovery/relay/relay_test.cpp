@@ -33,13 +33,14 @@ class FailingStore final : public store::TransactionGate {
 class Relay : public testing::Test, public quotasim::fixtures::TestBench {
  protected:
   Relay() {
-    machine.start(http::serve(host.clock, *upstream, 1 << 20, [this](http::Exchange& exchange) {
-      keys_used.emplace_back(exchange.request().bearer_token());
-      last_request = exchange.request();
-      const auto scripted = scripts.find(keys_used.back());
-      return scripted != scripts.end() ? scripted->second(exchange)
-                                       : respond(exchange, {.status = 200, .body = "fine"});
-    }));
+    machine.start(
+        http::serve(host.clock, *upstream, {.body_limit = 1 << 20}, [this](http::Exchange& exchange) {
+          keys_used.emplace_back(exchange.request().bearer_token());
+          last_request = exchange.request();
+          const auto scripted = scripts.find(keys_used.back());
+          return scripted != scripts.end() ? scripted->second(exchange)
+                                           : respond(exchange, {.status = 200, .body = "fine"});
+        }));
   }
   ~Relay() override {
     relay.shut_down();
@@ -193,6 +194,28 @@ TEST_F(Relay, DropsUpstreamWhenTheClientLeavesOrTheStreamFallsSilent) {
   EXPECT_EQ(finish(client.fetch(request_for(), 1h)), std::unexpected(io::Error::closed));
   wait(1s);
   EXPECT_THAT(dropped_at, ElementsAre(5, 305));
+}
+
+TEST_F(Relay, HeedsARefusalWhoseClientHasLeft) {
+  start();
+  scripts["sk-1"] = [](http::Exchange& exchange) -> io::Task<> {
+    exchange.begin(429, {}, 100);
+    co_await exchange.flush();
+    co_await exchange.until_client_leaves();
+  };
+  http::Client client(host.clock, host.network, url);
+  EXPECT_FALSE(finish(client.fetch(request_for(), 1s)));
+  wait(10s);
+  EXPECT_THAT(keys_used, ElementsAre("sk-1"));
+  EXPECT_FALSE(first_key_is_used());
+}
+
+TEST_F(Relay, ARequestWithoutAModelRestsNoOtherModel) {
+  start();
+  answer("sk-1", 403);
+  ask("");
+  EXPECT_TRUE(first_key_is_used());
+  EXPECT_FALSE(first_key_is_used(""));
 }
 
 TEST_F(Relay, LeavesTheStreamAloneIfItsStoreOrObserverFails) {

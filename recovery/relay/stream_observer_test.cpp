@@ -149,10 +149,9 @@ TEST(StreamObserver, AgreesWithThePlainReaderOnJumbledStreams) {
     for (std::string_view rest = stream; !rest.empty(); rest.remove_prefix(pieces.back().size())) {
       pieces.push_back(rest.substr(0, 1 + random.below(40)));
     }
-    const bool has_error =
-        std::ranges::any_of(fixtures::SseReader().feed(stream), [](const std::string& data) {
-          return fixtures::responses::read_event(data).error_code == "insufficient_quota";
-        });
+    const bool has_error = std::ranges::any_of(fixtures::SseReader().feed(stream), [](const auto& event) {
+      return fixtures::responses::read_event(event.data).error_code == "insufficient_quota";
+    });
     errors += has_error ? 1 : 0;
     ASSERT_EQ(observe_pieces(pieces).has_value(), has_error) << testing::PrintToString(stream);
   }

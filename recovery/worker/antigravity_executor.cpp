@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <span>
 
 #include "recovery/worker/executor.hpp"
 
@@ -14,22 +15,63 @@ constexpr io::Duration slowest_poll = 2s;
 /// A cascade can look idle just after a send and between steps. One that stays so this long has stopped.
 constexpr io::Duration idle_patience = 30s;
 
-/// The outcome, once the steps show one. Success, error and cancellation all end idle.
-std::optional<Outcome> read_outcome(const antigravity::Readback& readback, std::string_view input) {
-  const std::vector<Step>& steps = readback.steps;
-  const auto ours = std::ranges::find(steps, Step::Kind::input, &Step::kind);
-  if (ours == steps.end() || ours->text != input) return std::nullopt;
-  // Someone may have typed in the same cascade since. What follows is their turn, and ours is over.
-  const auto next_input = std::ranges::find(std::next(ours), steps.end(), Step::Kind::input, &Step::kind);
-  if (!readback.idle && next_input == steps.end()) return std::nullopt;
+/// Works out a turn's outcome from one readback after another. Success, error and cancellation all end idle.
+class TurnWatch {
+ public:
+  TurnWatch(std::string_view input, io::Instant now)
+      : input_(input), last_read_at_(now), last_moved_at_(now) {}
 
-  auto last = std::prev(next_input);
-  while (last->kind == Step::Kind::bookkeeping) --last;
-  if (last->is_answer) return Answer{.text = last->text};
-  if (last->kind == Step::Kind::quota_error) return Failure::quota;
-  if (last->kind == Step::Kind::other_error) return Failure::error;
-  return std::nullopt;
-}
+  std::optional<Outcome> take(const antigravity::Result<antigravity::Readback>& readback, io::Instant now) {
+    if (!readback) {
+      const bool is_gone = readback.error() == antigravity::Failure::no_such_cascade;
+      if (now - last_read_at_ >= (is_gone ? idle_patience : unreadable_patience)) return Failure::lost;
+      return std::nullopt;
+    }
+    const bool stood_still = was_idle_ && readback->idle && readback->steps.size() == step_count_;
+    was_idle_ = readback->idle;
+    step_count_ = readback->steps.size();
+    last_read_at_ = now;
+    if (!stood_still) last_moved_at_ = now;
+
+    const std::span<const Step> ours = own_steps(readback->steps);
+    const bool overtaken = !ours.empty() && &ours.back() != &readback->steps.back();
+    const auto last = std::find_if(ours.rbegin(), ours.rend(),
+                                   [](const Step& step) { return step.kind != Step::Kind::bookkeeping; });
+    if (last != ours.rend() && last->is_answer && (readback->idle || overtaken))
+      return Answer{.text = last->text};
+    // The server retries some errors by itself, and can look idle meanwhile.
+    if (last != ours.rend() && (stood_still || overtaken)) {
+      if (last->kind == Step::Kind::quota_error) return Failure::quota;
+      if (last->kind == Step::Kind::other_error) return Failure::error;
+    }
+    if (now - last_moved_at_ >= idle_patience) return Failure::lost;
+    return std::nullopt;
+  }
+
+ private:
+  /// From our input to the next one: someone else may use the cascade too. Empty if our input is not there.
+  std::span<const Step> own_steps(std::span<const Step> steps) {
+    const auto is_input = [](const Step& step) { return step.kind == Step::Kind::input; };
+    auto input =
+        std::ranges::find_if(steps, [&](const Step& step) { return is_input(step) && step.text == input_; });
+    if (input != steps.end()) {
+      input_place_ = input - steps.begin();
+    } else if (input_place_ && *input_place_ < std::ssize(steps) && !is_input(steps.begin()[*input_place_])) {
+      // In a long turn, the server clears old steps and keeps their places.
+      input = steps.begin() + *input_place_;
+    } else {
+      return {};
+    }
+    return {input, std::find_if(std::next(input), steps.end(), is_input)};
+  }
+
+  std::string_view input_;
+  std::optional<std::ptrdiff_t> input_place_;
+  bool was_idle_ = false;
+  std::size_t step_count_ = 0;
+  io::Instant last_read_at_;
+  io::Instant last_moved_at_;
+};
 
 class AntigravityExecutor final : public Executor {
  public:
@@ -60,19 +102,11 @@ class AntigravityExecutor final : public Executor {
   // A send has no idempotency key, and one that is still on its way leaves no trace. So it is never repeated.
   io::Task<Outcome> adopt(const Turn& turn, const std::string& input) override {
     const antigravity::CascadeId cascade(turn.anchor.context);
-    std::string last_seen;
-    io::Instant last_sign_of_life = clock_.now();
+    TurnWatch watch(input, clock_.now());
     for (io::Duration pause = first_poll;; pause = std::min(2 * pause, slowest_poll)) {
       co_await clock_.sleep(pause);
       const auto readback = co_await antigravity_.read(cascade, turn.anchor.first_step);
-      if (readback) {
-        if (auto outcome = read_outcome(*readback, input)) co_return std::move(*outcome);
-      }
-      const bool may_be_running = readback ? !readback->idle || readback->fingerprint != last_seen
-                                           : readback.error() != antigravity::Failure::no_such_cascade;
-      if (readback) last_seen = readback->fingerprint;
-      if (may_be_running) last_sign_of_life = clock_.now();
-      if (clock_.now() - last_sign_of_life >= idle_patience) co_return Failure::lost;
+      if (auto outcome = watch.take(readback, clock_.now())) co_return std::move(*outcome);
     }
   }
 

@@ -102,13 +102,17 @@ io::Task<http::Response> Api::post_message(std::string_view body) {
   fields.allow_keys({"id", "chat", "sender", "text"});
   std::string id = context_.host.random.uuid();
   fields.read("id", id);
+  const ChatId chat(fields["chat"].nonempty_text());
+  // Lark's clock may be ahead of ours, but this was written after all that the chat already holds.
+  const io::WallTime written_at =
+      std::max(context_.wall(), context_.store.last_written_in(chat).value_or(io::WallTime()));
   const Message message{.id = RequestId("app_" + id),
                         .channel = Channel::app,
-                        .chat = ChatId(fields["chat"].nonempty_text()),
+                        .chat = chat,
                         .sender = UserId(fields["sender"].nonempty_text()),
                         .kind = kind_of_text(fields["text"].nonempty_text()),
                         .text = fields["text"].text(),
-                        .written_at = context_.wall()};
+                        .written_at = written_at};
   const Acceptance acceptance = co_await accept(context_, message);
   if (acceptance == Acceptance::not_an_owner) co_return refuse(403, "The sender is not an owner.");
   const Message stored = context_.store.load(message.id).message();

@@ -50,7 +50,8 @@ class CodexExecutor final : public Executor {
     }
     if (last_turn) {
       anchor.previous_turn = last_turn->text();
-    } else if (last_turn.error() == codex::Failure::no_such_thread) {
+    } else if (last_turn.error() == codex::Failure::no_such_thread ||
+               last_turn.error() == codex::Failure::refused) {
       const auto thread = co_await server->start_thread(account);
       if (!thread) co_return std::unexpected(Hold::readback_unavailable);
       anchor.context = thread->text();
@@ -99,12 +100,17 @@ class CodexExecutor final : public Executor {
                            watched->showed_activity ? Failure::quota_after_activity : Failure::quota);
     }
     if (watched.error() == codex::Failure::refused) co_return Failure::error;
-    co_return co_await read_back(turn);
+    Outcome read = co_await read_back(turn);
+    // We saw it start, whatever Codex has kept of it.
+    if (watched.error() == codex::Failure::died_in_turn && std::holds_alternative<NeverStarted>(read))
+      co_return Failure::lost;
+    co_return read;
   }
 
   io::Task<Outcome> read_back(const Turn& turn) {
     // Until the old process exits, it may yet start the turn, and a turn that it runs reads as interrupted.
-    while (true) {
+    for (const io::Instant deadline = host_.clock.now() + unreadable_patience;
+         host_.clock.now() < deadline;) {
       const auto server = host_.processes.running(turn.anchor.process) ? nullptr : codex_.server();
       if (server) {
         const auto thread = co_await server->read_turns(codex::ThreadId(turn.anchor.context));
@@ -114,6 +120,7 @@ class CodexExecutor final : public Executor {
       }
       co_await host_.clock.sleep(poll_interval);
     }
+    co_return Failure::lost;
   }
 
   io::Host host_;

@@ -13,37 +13,9 @@ namespace lark = clients::lark;
 /// Lark's hour, less a margin for a slow call.
 constexpr io::Duration uuid_protects_for = 55min;
 
-bool is_ours(const lark::Message& message, const Reply& reply, const lark::Client& lark) {
-  return message.sender == lark.config().app_id && message.parent.text() == reply.request.text();
-}
-
-/// Gives the reply's message, whether this call posted it or an earlier one did.
-io::Task<lark::Result<lark::MessageId>> post_once(Context context, lark::Client& lark, const Reply& reply) {
-  if (reply.first_sent_at) {
-    // Even within the hour, in case our clock was set back. Lark's own time for the request bounds the
-    // search.
-    const Message source = context.store.load(reply.request).message();
-    const auto chat = co_await lark.list(lark::ChatId(source.chat.text()), source.written_at);
-    if (chat) {
-      for (const lark::Message& message : *chat) {
-        if (is_ours(message, reply, lark) && message.text == reply.text) co_return message.id;
-      }
-    } else if (context.wall() - *reply.first_sent_at >= uuid_protects_for) {
-      co_return std::unexpected(chat.error());
-    }
-  }
-  co_return co_await lark.reply(lark::MessageId(reply.request.text()), reply.text, reply.id.text());
-}
-
-io::Task<ReplyState> post_and_read_back(Context context, lark::Client& lark, const Reply& reply) {
-  const auto posted = co_await post_once(context, lark, reply);
-  if (!posted) {
-    co_return posted.error() == lark::Failure::unavailable ? ReplyState::pending : ReplyState::refused;
-  }
-  const auto read = co_await lark.read(*posted);
-  // Someone took it out of the chat. Posting it again would undo that.
-  if (!read && read.error() == lark::Failure::gone) co_return ReplyState::refused;
-  co_return read&& is_ours(*read, reply, lark) ? ReplyState::delivered : ReplyState::pending;
+ReplyState state_after(lark::Failure failure) {
+  const bool for_good = failure == lark::Failure::gone || failure == lark::Failure::refused;
+  return for_good ? ReplyState::refused : ReplyState::pending;
 }
 
 std::optional<Reply> oldest_pending(Store& store, const RequestId& id) {
@@ -52,30 +24,96 @@ std::optional<Reply> oldest_pending(Store& store, const RequestId& id) {
   return pending != replies.end() ? std::optional(*pending) : std::nullopt;
 }
 
+/// One try at one reply.
+class Delivery {
+ public:
+  Delivery(Context context, lark::Client& lark, Reply reply)
+      : context_(context), lark_(lark), reply_(std::move(reply)) {}
+
+  io::Task<> run() {
+    bool may_post = reply_.posted_as.empty();
+    if (may_post && reply_.maybe_posted_at)
+      may_post = co_await look_for_earlier_post(*reply_.maybe_posted_at);
+    if (may_post) co_await post();
+    if (!reply_.posted_as.empty()) co_await read_back();
+    auto save = [this] { record(); };
+    co_await context_.store.transact("delivery", save);
+  }
+
+ private:
+  lark::MessageId source_id() const { return lark::MessageId(reply_.request.text()); }
+
+  /// Says whether another post is safe. It looks even within the hour, in case our clock was set back.
+  io::Task<bool> look_for_earlier_post(io::WallTime tried_at) {
+    const auto source = co_await lark_.read(source_id());
+    lark::Result<std::vector<lark::Message>> nearby =
+        std::unexpected(source ? lark::Failure::not_now : source.error());
+    if (source && source->thread.empty()) nearby = co_await lark_.list(source->chat, source->created_at);
+    if (source && !source->thread.empty()) nearby = co_await lark_.list_thread(source->thread);
+    if (!nearby) {
+      if (nearby.error() == lark::Failure::gone) reply_.state = ReplyState::refused;
+      co_return reply_.state == ReplyState::pending&& context_.wall() - tried_at < uuid_protects_for;
+    }
+    const auto ours = std::ranges::find_if(*nearby, [&](const lark::Message& message) {
+      const bool answers_source =
+          source->thread.empty() ? message.parent == source->id : message.created_at >= source->created_at;
+      return answers_source && message.sender == lark_.config().app_id && message.text == reply_.text;
+    });
+    if (ours != nearby->end()) reply_.posted_as = ours->id.text();
+    co_return ours == nearby->end();
+  }
+
+  io::Task<> post() {
+    const std::optional<io::WallTime> earlier_doubt = reply_.maybe_posted_at;
+    auto mark = [&] {
+      if (withdrawal(context_.store.load(reply_.request))) return false;
+      reply_.maybe_posted_at = earlier_doubt.value_or(context_.wall());
+      context_.store.save(reply_);
+      return true;
+    };
+    const bool still_wanted = co_await context_.store.transact("reply", mark);
+    if (!still_wanted) {
+      reply_.state = ReplyState::withdrawn;
+      co_return;
+    }
+    const auto posted = co_await lark_.reply(source_id(), reply_.text, reply_.id.text());
+    if (posted) reply_.posted_as = posted->text();
+    if (!posted) reply_.state = state_after(posted.error());
+    if (!posted && posted.error() == lark::Failure::not_now) reply_.maybe_posted_at = earlier_doubt;
+  }
+
+  // If it is gone, someone took it out of the chat, and posting it again would undo that.
+  io::Task<> read_back() {
+    const auto read = co_await lark_.read(lark::MessageId(reply_.posted_as));
+    if (!read) reply_.state = state_after(read.error());
+    if (read && read->sender == lark_.config().app_id) reply_.state = ReplyState::delivered;
+  }
+
+  void record() {
+    Store& store = context_.store;
+    const RequestId& id = reply_.request;
+    const io::WallTime now = context_.wall();
+    store.save(reply_);
+    if (reply_.state == ReplyState::withdrawn && reply_.kind == ReplyKind::answer) {
+      store.update(id, RequestState::ended, withdrawal(store.load(id)), std::nullopt);
+    }
+    const io::Duration wait = reply_.state == ReplyState::pending ? retry_interval(now - reply_.made_at) : 0s;
+    store.schedule_delivery(id, oldest_pending(store, id) ? std::optional(now + wait) : std::nullopt);
+    context_.log(id, std::string(io::name_of(reply_.kind)) + " is ", io::name_of(reply_.state));
+  }
+
+  Context context_;
+  lark::Client& lark_;
+  Reply reply_;
+};
+
 }  // namespace
 
 io::Task<> deliver(Context context, lark::Client& lark, RequestId id) {
-  Store& store = context.store;
-  const std::optional<Reply> pending = oldest_pending(store, id);
+  std::optional<Reply> pending = oldest_pending(context.store, id);
   if (!pending) co_return;
-  Reply reply = *pending;
-  const io::WallTime first_sent_at = reply.first_sent_at.value_or(context.wall());
-  reply.first_sent_at = first_sent_at;
-  auto mark_sent = [&] { store.save(reply); };
-  if (!pending->first_sent_at) co_await store.transact("reply", mark_sent);
-
-  reply.state = co_await post_and_read_back(context, lark, *pending);
-  auto record = [&] {
-    store.save(reply);
-    const io::WallTime now = context.wall();
-    if (reply.state == ReplyState::pending) {
-      store.schedule_delivery(id, now + retry_interval(now - first_sent_at));
-    } else {
-      store.schedule_delivery(id, oldest_pending(store, id) ? std::optional(now) : std::nullopt);
-    }
-    context.log(id, std::string(io::name_of(reply.kind)) + " is ", io::name_of(reply.state));
-  };
-  co_await store.transact("delivery", record);
+  Delivery delivery(context, lark, std::move(*pending));
+  co_await delivery.run();
 }
 
 }  // namespace recovery::worker

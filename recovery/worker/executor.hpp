@@ -9,6 +9,9 @@
 
 namespace recovery::worker {
 
+/// A turn of which nothing can be read for this long is lost. It is never run again, and its session goes on.
+inline constexpr io::Duration unreadable_patience = std::chrono::minutes(5);
+
 struct Answer {
   std::string text;
 };

@@ -54,10 +54,6 @@ io::Task<Acceptance> accept(Context context, Message message) {
     const auto policy = store.policy();
     if (!policy->owners.contains(message.sender)) return Acceptance::not_an_owner;
     Request request{.message = message};
-    // Lark's clock may be ahead of ours. What the App sends now was written after all that the chat holds.
-    if (const auto last = store.last_written_in(message.chat); last && message.channel == Channel::app) {
-      request.message.written_at = std::max(message.written_at, *last);
-    }
     if (const auto bound = policy->bindings.find(message.chat); bound != policy->bindings.end()) {
       request.session = bound->second.session;
     }

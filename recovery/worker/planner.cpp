@@ -60,8 +60,13 @@ io::Task<std::optional<Hold>> Planner::check_source(const Message& message) {
   }
   if (!source->plain_text || source->text != message.text) co_return Hold::source_changed;
 
-  const auto chat = co_await lark_.list(source->chat, message.written_at);
+  auto chat = co_await lark_.list(source->chat, message.written_at);
   if (!chat) co_return Hold::source_unavailable;
+  if (!source->thread.empty()) {
+    const auto thread = co_await lark_.list_thread(source->thread);
+    if (!thread) co_return Hold::source_unavailable;
+    chat->insert(chat->end(), thread->begin(), thread->end());
+  }
   for (const lark::Message& listed : *chat) {
     if (listed.id == source->id) {
       if (listed.deleted || listed.text != message.text) co_return Hold::source_changed;

@@ -10,6 +10,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr io::Duration interrupt_interval = 2s;
+constexpr io::Duration interrupt_limit = 30s;
 
 bool follows_antigravity_failure(const Case& known) {
   return known.turns.size() > 1 &&
@@ -71,12 +72,7 @@ io::Task<> Queue::dispatch(const Case& before) {
     std::optional<Hold> unprepared = launch ? std::nullopt : std::optional(launch.error());
     if (ready && !(*launch)->is_open()) unprepared = Hold::readback_unavailable;
     if (const auto reason = first_of(planner_.obstacle(known, seen), unprepared)) {
-      planner_.hold(known, *reason);
-      // Later requests must not overtake this one, so they have nothing to do until it is tried again.
-      if (!is_final(*reason) && !is_continuation) {
-        store.postpone_queue(known.request.session,
-                             context_.wall() + retry_interval(context_.wall() - known.message().written_at));
-      }
+      hold_at_head(known, *reason);
       return std::nullopt;
     }
     if (!ready || known.policy->revision != before.policy->revision) return std::nullopt;
@@ -109,27 +105,50 @@ Turn Queue::record_dispatch(const Case& known, const Placement& placement, const
   return turn;
 }
 
+void Queue::hold_at_head(const Case& known, Hold reason) {
+  planner_.hold(known, reason);
+  if (is_final(reason) || known.turns.back().is_continuation()) return;
+  // Later requests must not overtake this one, so they have nothing to do until it is tried again.
+  const io::WallTime now = context_.wall();
+  context_.store.postpone_queue(known.request.session,
+                                now + retry_interval(now - known.message().written_at));
+}
+
 io::Task<> Queue::follow(const Turn& turn, io::Task<Outcome> run) {
-  const auto outcome = co_await io::unless(interrupt_once_withdrawn(turn), std::move(run));
+  bool interrupting = false;
+  const auto outcome = co_await io::unless(interrupt_once_withdrawn(turn, interrupting),
+                                           outlast_interrupt(std::move(run), interrupting));
   auto record = [&] { record_outcome(turn, outcome.value_or(Failure::lost)); };
   co_await context_.store.transact("outcome", record);
 }
 
-io::Task<> Queue::interrupt_once_withdrawn(const Turn& turn) {
+io::Task<> Queue::interrupt_once_withdrawn(const Turn& turn, bool& interrupting) {
+  io::Clock& clock = context_.host.clock;
   while (!withdrawal(context_.store.load(turn.request))) co_await context_.changed.wait();
   // Repeated until the turn ends: an interrupt may be lost, or overtake the turn that it is meant for.
   while (true) {
-    co_await executor(turn.anchor.executor).interrupt(turn);
-    co_await context_.host.clock.sleep(interrupt_interval);
+    interrupting = true;
+    co_await io::within(clock, interrupt_limit, executor(turn.anchor.executor).interrupt(turn));
+    interrupting = false;
+    context_.changed.notify();
+    co_await clock.sleep(interrupt_interval);
   }
+}
+
+// Antigravity's cancel names no turn, so one that is still on its way would end the next.
+io::Task<Outcome> Queue::outlast_interrupt(io::Task<Outcome> run, const bool& interrupting) {
+  Outcome outcome = co_await run;
+  while (interrupting) co_await context_.changed.wait();
+  co_return outcome;
 }
 
 void Queue::record_outcome(Turn turn, const Outcome& outcome) {
   Store& store = context_.store;
   if (std::holds_alternative<NeverStarted>(outcome)) {
     store.save(Turn{.request = turn.request, .attempt = turn.attempt});
+    store.update(turn.request, RequestState::queued, std::nullopt, context_.wall());
     // Not at once, or a Codex that dies at every start would be restarted in a tight loop.
-    store.update(turn.request, RequestState::queued, std::nullopt, context_.wall() + retry_interval({}));
+    hold_at_head(store.load(turn.request), Hold::readback_unavailable);
     return;
   }
   const Answer* answer = std::get_if<Answer>(&outcome);
@@ -160,7 +179,8 @@ void Queue::add_reply(const Message& to, ReplyKind kind, std::string text) {
                             .request = to.id,
                             .kind = kind,
                             .text = std::move(text),
-                            .state = by_lark ? ReplyState::pending : ReplyState::delivered});
+                            .state = by_lark ? ReplyState::pending : ReplyState::delivered,
+                            .made_at = context_.wall()});
   if (by_lark) context_.store.schedule_delivery(to.id, context_.wall());
 }
 

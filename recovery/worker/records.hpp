@@ -100,7 +100,8 @@ struct Session {
 };
 
 BOOST_DEFINE_ENUM_CLASS(ReplyKind, answer, notice)
-BOOST_DEFINE_ENUM_CLASS(ReplyState, pending, delivered, refused)
+/// `withdrawn` means that its request was stopped or recalled before it could be posted.
+BOOST_DEFINE_ENUM_CLASS(ReplyState, pending, delivered, refused, withdrawn)
 
 struct Reply {
   /// Also Lark's `uuid`.
@@ -109,7 +110,11 @@ struct Reply {
   ReplyKind kind = ReplyKind::answer;
   std::string text;
   ReplyState state = ReplyState::pending;
-  std::optional<io::WallTime> first_sent_at;
+  io::WallTime made_at;
+  /// The first try whose result is unknown.
+  std::optional<io::WallTime> maybe_posted_at;
+  /// Its message's id, once that is known.
+  std::string posted_as;
 };
 
 }  // namespace recovery::worker

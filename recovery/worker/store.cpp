@@ -27,7 +27,8 @@ constexpr store::Schema schema{.application_id = 0x574f524b, .version = 1, .tabl
     on_codex_under_revision INTEGER NOT NULL) STRICT, WITHOUT ROWID;
   CREATE TABLE replies (
     position INTEGER PRIMARY KEY, request TEXT NOT NULL, id TEXT NOT NULL, kind TEXT NOT NULL,
-    state TEXT NOT NULL, first_sent_at INTEGER, text TEXT NOT NULL, UNIQUE (request, id)) STRICT)"};
+    state TEXT NOT NULL, made_at INTEGER NOT NULL, maybe_posted_at INTEGER, posted_as TEXT NOT NULL,
+    text TEXT NOT NULL, UNIQUE (request, id)) STRICT)"};
 
 template <class Id>
 std::vector<Id> ids_from(store::Query rows) {
@@ -186,10 +187,13 @@ void Store::save(const Session& session) {
 
 std::vector<Reply> Store::replies(const RequestId& id) {
   store::Query rows = database_.query(
-      "SELECT id, kind, state, first_sent_at, text FROM replies WHERE request = ? ORDER BY position", id);
+      "SELECT id, kind, state, made_at, maybe_posted_at, posted_as, text FROM replies "
+      "WHERE request = ? ORDER BY position",
+      id);
   std::vector<Reply> replies;
   Reply reply{.request = id};
-  while (rows.next(reply.id, reply.kind, reply.state, reply.first_sent_at, reply.text)) {
+  while (rows.next(reply.id, reply.kind, reply.state, reply.made_at, reply.maybe_posted_at, reply.posted_as,
+                   reply.text)) {
     replies.push_back(reply);
   }
   return replies;
@@ -197,9 +201,11 @@ std::vector<Reply> Store::replies(const RequestId& id) {
 
 void Store::save(const Reply& reply) {
   database_.execute(
-      "INSERT INTO replies (request, id, kind, state, first_sent_at, text) VALUES (?, ?, ?, ?, ?, ?) "
-      "ON CONFLICT DO UPDATE SET state = excluded.state, first_sent_at = excluded.first_sent_at",
-      reply.request, reply.id, reply.kind, reply.state, reply.first_sent_at, reply.text);
+      "INSERT INTO replies (request, id, kind, state, made_at, maybe_posted_at, posted_as, text) "
+      "VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET state = excluded.state, "
+      "maybe_posted_at = excluded.maybe_posted_at, posted_as = excluded.posted_as",
+      reply.request, reply.id, reply.kind, reply.state, reply.made_at, reply.maybe_posted_at, reply.posted_as,
+      reply.text);
 }
 
 void Store::schedule_delivery(const RequestId& id, std::optional<io::WallTime> due) {

@@ -34,9 +34,9 @@ io::Task<> run(io::Host host, store::Database& database, Config config, MeansFac
 
   const auto listener = host.network.listen(config.listen);
   host.log.write("the worker listens on " + io::Url{.address = listener->address()}.text());
-  constexpr std::uint64_t request_body_limit = std::uint64_t{1} << 20U;
+  const io::http::Admission admission{.body_limit = std::uint64_t{1} << 20U};
   const io::http::Handler handler = [&](io::http::Exchange& exchange) { return api.handle(exchange); };
-  co_await io::unless(scheduler.run(), io::http::serve(host.clock, *listener, request_body_limit, handler));
+  co_await io::unless(scheduler.run(), io::http::serve(host.clock, *listener, admission, handler));
 }
 
 }  // namespace recovery::worker

@@ -107,6 +107,10 @@ void Machine::run(Task<> task) {
 Task<> Machine::until_asked_to_stop() {
   const auto caught = std::make_shared<Signal>(parts_->clock);
   asio::basic_signal_set<asio::io_context::executor_type> signals(parts_->context, SIGINT, SIGTERM);
+  // Not under nohup, which has it ignored.
+  struct sigaction hangup{};
+  ::sigaction(SIGHUP, nullptr, &hangup);
+  if (hangup.sa_handler != SIG_IGN) signals.add(SIGHUP);
   signals.async_wait([caught](boost::system::error_code, int) { caught->notify(); });
   co_await caught->wait();
 }

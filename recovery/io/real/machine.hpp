@@ -16,7 +16,7 @@ class Machine : Pinned {
   Host host();
   /// Runs the loop until the task ends.
   void run(Task<> task);
-  /// Ends on SIGINT or SIGTERM, which it catches only while it waits.
+  /// Ends on SIGINT, SIGTERM or SIGHUP, which it catches only while it waits.
   Task<> until_asked_to_stop();
   /// Moves this machine's wall and monotonic time forward.
   void jump(Duration distance);

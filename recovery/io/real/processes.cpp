@@ -111,7 +111,7 @@ void become(const Command& command, int socket, char** arguments, char** environ
   if (command.dies_with_parent) ::prctl(PR_SET_PDEATHSIG, SIGKILL);
   ::dup2(socket, STDIN_FILENO);
   ::dup2(socket, STDOUT_FILENO);
-  if (command.capture_errors) ::dup2(socket, STDERR_FILENO);
+  ::dup2(command.capture_errors ? socket : ::open("/dev/null", O_WRONLY | O_CLOEXEC), STDERR_FILENO);
   if (!command.directory.empty() && ::chdir(command.directory.c_str()) != 0) return;
   environ = environment;
   ::execvp(arguments[0], arguments);
