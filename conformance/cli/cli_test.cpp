@@ -166,6 +166,22 @@ TEST_F(Cli, ASubjectThatDoesNotBuildOrStartGetsNoVerdict) {
   EXPECT_THAT(read("out"), HasSubstr("skipped: it is not a worker"));
 }
 
+TEST_F(Cli, ASubjectThatIsSetUpWronglyIsToldWhyAndNotJudged) {
+  write_relay_subject(
+      R"(["env", "KEY_1=a", "KEY_2=b", "recoveryd", "relay", "--config", "${work}/relay.json"])",
+      R"(, "promises": "all")");
+  EXPECT_EQ(shell("quotasim run relay --subject g.json"), 3);
+  EXPECT_THAT(read("err"), HasSubstr("answers POST /v1/responses with HTTP 401"));
+}
+
+TEST_F(Cli, NothingThatASubjectStartedOutlivesAHangUp) {
+  write_relay_subject(R"(["sh", "-c", "setsid sh -c 'echo $$ >pid; exec sleep 600' & wait"])");
+  EXPECT_EQ(shell("mkdir tmp; TMPDIR=tmp quotasim run relay --subject g.json & until test -s pid; do sleep "
+                  "0.01; done; kill -HUP $!; wait $!"),
+            130);
+  EXPECT_EQ(shell("test ! -e /proc/$(cat pid) && rmdir tmp"), 0);
+}
+
 TEST_F(Cli, TheRealRelayPassesTheRelayScenarios) {
   EXPECT_EQ(shell(std::string("quotasim run relay --subject '") + relay_subject + "'"), 0)
       << read("out") << read("err");

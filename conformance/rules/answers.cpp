@@ -7,13 +7,44 @@ namespace {
 constexpr std::size_t call_limit = 10;
 constexpr Duration end_limit = 60s;
 
-/// Whether bytes may have been lost through no fault of the relay.
-bool may_be_short(const Exchange& exchange) {
-  return exchange.disrupted || exchange.received().ending == Ending::reset;
+/// A reset may swallow the last bytes of an answer that broke off. It is no excuse for losing a whole one.
+bool is_whole_or_excused(const Exchange& exchange, const Call& call, std::string_view received,
+                         std::string_view sent) {
+  const bool reset_after_trouble = exchange.received().ending == Ending::reset && !call.end->sent.completed;
+  return received == sent || ((exchange.disrupted || reset_after_trouble) && sent.starts_with(received));
 }
 
-bool is_whole_or_excused(const Exchange& exchange, std::string_view received, std::string_view sent) {
-  return received == sent || (may_be_short(exchange) && sent.starts_with(received));
+std::string output_of(const Call& call) { return call.end->sent.continued_from + call.end->sent.output; }
+
+/// What is wrong with the output that the client got, or null. `last` is the last call that upstream
+/// accepted.
+const char* harm_to_output(const Exchange& exchange, const Call& last) {
+  const Transcript& received = exchange.received();
+  // A relay may hold output back and start again, so an unfinished answer may be any call's.
+  const auto matches = [&](const Call& call) {
+    return call.was_accepted() && (!received.completed || &call == &last) &&
+           is_whole_or_excused(exchange, call, received.output, output_of(call));
+  };
+  if (received.is_success() && std::ranges::none_of(exchange.calls, matches)) {
+    return output_of(last).starts_with(received.output) ? "was lost" : "was changed or repeated";
+  }
+  const auto agrees = [&](const std::string& text) {
+    return text == received.output || text == last.end->sent.output;
+  };
+  if (!std::ranges::all_of(received.restated, agrees)) return "was changed in the events that state it whole";
+  const Transcript& sent = last.end->sent;
+  const bool was_whole = sent.completed && sent.ending == Ending::tidy;
+  return was_whole && !received.completed && !exchange.disrupted
+             ? "was completed upstream, and not for the client"
+             : nullptr;
+}
+
+Duration time_paused(const History& history, const Exchange& exchange) {
+  Duration total{};
+  for (const auto& pause : history.all<SubjectPaused>()) {
+    if (exchange.ask.before(pause.index) && pause.before(exchange.end.index)) total += pause->duration;
+  }
+  return total;
 }
 
 /// The first call that passes the test and is not the exchange's last.
@@ -36,37 +67,30 @@ Breaches no_invented_success(const History& history) {
       return breach(name + " was shown as completed, which upstream never said", upstream_end, exchange.end);
     }
     const bool went_wrong =
-        upstream_end && (upstream_end->sent.ending != Ending::tidy || upstream_end->sent.error);
+        exchange.calls.empty() ||
+        (upstream_end && (upstream_end->sent.ending != Ending::tidy || upstream_end->sent.error));
     if (!went_wrong || !received.is_success() || received.ending != Ending::tidy || received.error) {
       return std::nullopt;
     }
-    return breach(name + " broke off upstream, and ended tidily with no error", upstream_end, exchange.end);
+    return breach(name + " had no whole answer upstream, and ended tidily with no error", upstream_end,
+                  exchange.end);
   });
 }
 
 Breaches output_intact(const History& history) {
   return check_exchanges(history, [](const Exchange& exchange) -> std::optional<Breach> {
-    const Transcript& received = exchange.received();
-    if (!received.is_success()) return std::nullopt;
-    // A relay may hold output back and start again, so the text of any one call will do, unless the client
-    // is told that it has all of an answer and that call's was not.
-    Found<UpstreamEnded> last;
+    const std::string output = "output for " + in_quotes(exchange.ask->request) + " ";
+    const Call* last = nullptr;
     for (const Call& call : exchange.calls) {
-      if (!call.was_accepted()) continue;
-      if (!call.end) return std::nullopt;
-      last = call.end;
+      if (call.was_accepted() && !call.end) return std::nullopt;
+      if (call.was_accepted()) last = &call;
     }
-    const auto matches = [&](const Call& call) {
-      const bool is_candidate = call.was_accepted() && (!received.completed || call.end.index == last.index);
-      return is_candidate && is_whole_or_excused(exchange, received.output, call.end->sent.output);
-    };
-    if (std::ranges::any_of(exchange.calls, matches) || (!last && received.output.empty())) {
-      return std::nullopt;
+    if (last == nullptr) {
+      return exchange.received().output.empty() ? std::optional<Breach>()
+                                                : breach(output + "did not come from upstream", exchange.end);
     }
-    const bool lost = last && last->sent.output.starts_with(received.output);
-    return breach(
-        "output for " + in_quotes(exchange.ask->request) + (lost ? " was lost" : " was changed or repeated"),
-        last, exchange.end);
+    const char* harm = harm_to_output(exchange, *last);
+    return harm == nullptr ? std::optional<Breach>() : breach(output + harm, last->end, exchange.end);
   });
 }
 
@@ -79,7 +103,10 @@ Breaches started_stream(const History& history) {
     }
     if (exchange.calls.empty() || !exchange.calls.back().was_accepted()) return std::nullopt;
     const auto& end = exchange.calls.back().end;
-    if (!end || is_whole_or_excused(exchange, exchange.received().body, end->sent.body)) return std::nullopt;
+    // With no byte of the body sent, the relay may have given up before the head reached it.
+    if (!end || end->sent.body.empty() ||
+        is_whole_or_excused(exchange, exchange.calls.back(), exchange.received().body, end->sent.body))
+      return std::nullopt;
     return breach("the body for " + name + " differs from upstream's", end, exchange.end);
   });
 }
@@ -95,7 +122,7 @@ Breaches no_ambiguous_retry(const History& history) {
 }
 
 Breaches bounded_attempts(const History& history) {
-  return check_exchanges(history, [](const Exchange& exchange) -> std::optional<Breach> {
+  return check_exchanges(history, [&](const Exchange& exchange) -> std::optional<Breach> {
     const std::string name = in_quotes(exchange.ask->request);
     if (exchange.calls.size() > call_limit) {
       return breach(name + " made " + std::to_string(exchange.calls.size()) + " upstream calls", exchange.ask,
@@ -103,7 +130,9 @@ Breaches bounded_attempts(const History& history) {
     }
     const auto last_end = exchange.calls.empty() ? Found<UpstreamEnded>() : exchange.calls.back().end;
     if (!exchange.calls.empty() && !last_end) return std::nullopt;
-    if (exchange.end.at - std::max(last_end.at, exchange.ask.at) <= end_limit) return std::nullopt;
+    if (exchange.end.at - std::max(last_end.at, exchange.ask.at) <=
+        end_limit + time_paused(history, exchange))
+      return std::nullopt;
     return breach(name + " had no end a minute after upstream was done", exchange.ask, last_end,
                   exchange.end);
   });

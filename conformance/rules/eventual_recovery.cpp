@@ -43,7 +43,7 @@ bool was_disrupted(const History& history, const Request& request) {
 
 bool is_judged(const History& history, const Request& request) {
   const auto policies = possible_policies(history, request.message.done.at, Time::max());
-  return request.message.acknowledged && request.stops.empty() && !request.recall.done &&
+  return request.message.acknowledged && !request.maybe_stopped && !request.recall.done &&
          std::ranges::all_of(policies, [](const auto& change) { return change->policy.owner_allowed; }) &&
          !obstacle(history, Obstacle::lasting_fault) && !was_disrupted(history, request);
 }
@@ -54,7 +54,7 @@ bool must_be_recovered(const History& history, const Request& request, Time calm
         run.start->executor == Executor::antigravity && obstacle(history, Obstacle::restless_readback);
     return run.ended_as(RunEnd::quota) && !run.effect && !run.obscured && !unreadable;
   };
-  if (request.edit || !request.later_messages.empty() || !std::ranges::all_of(request.runs, was_harmless) ||
+  if (request.edit || request.maybe_followed || !std::ranges::all_of(request.runs, was_harmless) ||
       request.runs.size() > allowed_waits(request).size() ||
       obstacle(history, Obstacle::capacity_unknowable)) {
     return false;

@@ -65,7 +65,7 @@ bool Keys::rests(KeyNumber key, Time time) const {
 
 std::optional<KeyNumber> Keys::passed_over(const Exchange& exchange) const {
   const auto was_turned_down = [](const Call& call) { return call.refusal && !call.was_accepted(); };
-  if (exchange.received().is_success() || exchange.disrupted || exchange.ask->crossed ||
+  if (exchange.received().completed || exchange.disrupted || exchange.ask->crossed ||
       !std::ranges::all_of(exchange.calls, was_turned_down)) {
     return std::nullopt;
   }

@@ -1,4 +1,6 @@
 // The rules on which key a relay picks, and for whom.
+#include <set>
+
 #include "conformance/rules/exchanges.hpp"
 #include "conformance/rules/requests.hpp"
 
@@ -28,20 +30,26 @@ struct Reuse {
   }
 };
 
-/// Each first use of a resting key by a request that began after the refused one had ended.
+/// For each key, its first use while it rests by a request that began after the refused one had ended.
 template <class Check>
 Breaches check_reuses(const History& history, Check check) {
   const std::vector<Exchange> exchanges = exchanges_in(history);
+  std::set<KeyNumber> reported;
   return check_exchanges(history, [&](const Exchange& later) -> std::optional<Breach> {
     for (const Exchange& earlier : exchanges) {
       if (earlier.disrupted || !earlier.end.before(later.ask.index)) continue;
       for (const Call& refused : earlier.calls) {
-        if (!refused.refusal || was_forgotten(history, refused, later)) continue;
+        if (!refused.refusal || reported.contains(refused.start->key) ||
+            was_forgotten(history, refused, later))
+          continue;
         const auto repeated = std::ranges::find_if(later.calls, [&](const Call& call) {
           return call.start->key == refused.start->key && call.start.at < refused.rest_ends_at() - transit;
         });
         if (repeated == later.calls.end()) continue;
-        if (std::optional<Breach> found = check(Reuse{earlier, refused, later, *repeated})) return found;
+        if (std::optional<Breach> found = check(Reuse{earlier, refused, later, *repeated})) {
+          reported.insert(refused.start->key);
+          return found;
+        }
       }
     }
     return std::nullopt;

@@ -16,24 +16,39 @@ std::vector<Run> runs_of(const History& history, const Marker& request) {
   return runs;
 }
 
+/// Lark stamps a message as it is written. The App's gets its place only when it reaches the worker.
+bool surely_precedes(const Writing& one, const Writing& other) {
+  if (one.done->channel == Channel::lark) return one.done.before(other.done.index);
+  const Duration rounding = other.done->channel == Channel::lark ? 1ms : 0ms;
+  return one.acknowledged && one.acknowledged.at + rounding <= other.done.at;
+}
+
+void note_order(Request& request, const Writing& other) {
+  if (other.done.index == request.message.done.index || surely_precedes(other, request.message)) return;
+  (other.done->is_stop ? request.maybe_stopped : request.maybe_followed) = true;
+  if (surely_precedes(request.message, other))
+    (other.done->is_stop ? request.stops : request.later_messages).push_back(other);
+}
+
 }  // namespace
 
 std::vector<Request> requests_in(const History& history) {
-  std::vector<Request> requests;
+  std::vector<Writing> writings;
   for (const auto& written : history.all<MessageWritten>()) {
-    const Marker& marker = written->message;
-    const Writing writing{.done = written,
-                          .acknowledged = history.first(&MessageAcknowledged::message, marker)};
-    for (Request& earlier : requests) {
-      (written->is_stop ? earlier.stops : earlier.later_messages).push_back(writing);
-    }
-    if (written->is_stop) continue;
+    writings.push_back(
+        {.done = written, .acknowledged = history.first(&MessageAcknowledged::message, written->message)});
+  }
+  std::vector<Request> requests;
+  for (const Writing& writing : writings) {
+    if (writing.done->is_stop) continue;
+    const Marker& marker = writing.done->message;
     requests.push_back({.marker = marker,
                         .message = writing,
                         .edit = history.first(&MessageEdited::message, marker),
                         .recall = {.done = history.first(&MessageRecalled::message, marker),
                                    .acknowledged = history.first(&RecallAcknowledged::message, marker)},
                         .runs = runs_of(history, marker)});
+    for (const Writing& other : writings) note_order(requests.back(), other);
   }
   return requests;
 }

@@ -32,9 +32,12 @@ struct Request {
   Writing message;
   Found<MessageEdited> edit;
   Act<MessageRecalled, RecallAcknowledged> recall;
-  /// Those written after it.
+  /// Those that a worker can tell were written after it.
   std::vector<Writing> stops;
   std::vector<Writing> later_messages;
+  /// Whether a worker could take some stop, or some other message, for a later one.
+  bool maybe_stopped = false;
+  bool maybe_followed = false;
   /// Every run after the first is a continuation.
   std::vector<Run> runs;
 };

@@ -135,6 +135,11 @@ std::vector<Case> fence_cases() {
        }},
       {rule, "policy forbade",
        [](Tale& t, bool bad) { t.failed().policy({.owner_allowed = !bad}).look().start(); }},
+      {rule, "sent after its stop",
+       [](Tale& t, bool bad) {
+         t.add(MessageWritten{q(), Channel::app}).add_if(bad, MessageAcknowledged{q()}).stop();
+         t.add_if(!bad, MessageAcknowledged{q()}).add(TurnSent{q()});
+       }},
       {rule, "not read it", [](Tale& t, bool bad) { t.failed().look().wait(bad ? 122s : 119s).start(); }},
       {rule, "not interrupted",
        [](Tale& t, bool bad) {
@@ -312,7 +317,40 @@ std::vector<Case> answer_cases() {
          t.ask().call(key1, stream_error(), quota()).get(bad ? Transcript{.status = 200} : stream_error());
        }},
       {"output-intact", "was lost",
-       [](Tale& t, bool bad) { t.ask().call(key1, whole()).get(half(bad ? Ending::cut : Ending::reset)); }},
+       [](Tale& t, bool bad) {
+         t.ask().call(key1, half()).get({.status = 200, .ending = bad ? Ending::cut : Ending::reset});
+       }},
+      {"output-intact", "was lost",
+       [](Tale& t, bool bad) {
+         t.ask().call(key1, whole()).add_if(!bad, Disruption{}).get(half(Ending::reset));
+       }},
+      {"output-intact", "state it whole",
+       [](Tale& t, bool bad) {
+         t.ask()
+             .call(key1, whole())
+             .get(
+                 {.status = 200, .output = "one two", .restated = {bad ? "" : "one two"}, .completed = true});
+       }},
+      {"output-intact", "not for the client",
+       [](Tale& t, bool bad) { t.ask().call(key1, bad ? whole() : half()).get({.status = 502}); }},
+      {"output-intact", "not for the client",
+       [](Tale& t, bool bad) {
+         t.ask().call(key1, whole()).get({.status = 200, .output = "one two", .completed = !bad});
+       }},
+      {"output-intact", "changed or repeated",
+       [](Tale& t, bool bad) {
+         t.ask()
+             .call(key1, half())
+             .call(key2,
+                   {.status = 200, .output = " two", .continued_from = bad ? "" : "one", .completed = true})
+             .get(whole());
+       }},
+      {"no-invented-success", "ended tidily",
+       [](Tale& t, bool bad) { t.ask().get({.status = bad ? 200 : 503}); }},
+      {"bounded-attempts", "had no end",
+       [](Tale& t, bool bad) {
+         t.ask().call(key1, half()).add_if(!bad, SubjectPaused{2min}).wait(2min).get(half());
+       }},
       {"output-intact", "changed or repeated",
        [](Tale& t, bool bad) {
          t.ask()
@@ -324,7 +362,7 @@ std::vector<Case> answer_cases() {
        [](Tale& t, bool bad) {
          t.ask()
              .call(key1, half())
-             .call(key2, whole())
+             .call(key2, {.status = 200, .output = "one two", .completed = bad})
              .get({.status = 200, .output = "one", .completed = bad});
        }},
       {"started-stream", "sent again",
@@ -334,6 +372,12 @@ std::vector<Case> answer_cases() {
       {"started-stream", "differs",
        [](Tale& t, bool bad) {
          t.ask().call(key1, whole()).get({.status = 200, .body = bad ? "one  two." : "one two."});
+       }},
+      {"started-stream", "differs",
+       [](Tale& t, bool bad) {
+         t.ask()
+             .call(key1, bad ? half() : Transcript{.status = 200, .ending = Ending::cut})
+             .get({.status = 502, .body = "no answer"});
        }},
       {"no-ambiguous-retry", "had not refused",
        [](Tale& t, bool bad) {

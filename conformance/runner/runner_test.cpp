@@ -16,6 +16,8 @@ using testing::HasSubstr;
 
 constexpr std::string_view exhaust = R"({"do": "exhaust", "what": "antigravity"})";
 constexpr std::string_view send = R"({"do": "send", "name": "q"})";
+constexpr std::string_view earlier = R"({"do": "send", "name": "earlier"})";
+constexpr std::string_view moment = R"({"do": "wait", "for": "1s"})";
 constexpr std::string_view on_codex = R"("given": {"executor": "codex"},)";
 constexpr std::string_view on_pool =
     R"("given": {"executor": "codex", "role": "steward", "steward_api_pool": true},)";
@@ -52,6 +54,11 @@ std::string at(std::string_view action, std::string_view party, std::string_view
                std::string_view operation, int occurrence = 1) {
   return fmt::format(R"({{"do": {}, "at": {{"party": "{}", "{}": "{}", "occurrence": {}}}}})", action, party,
                      side, operation, occurrence);
+}
+
+std::string always_fail(std::string_view party, std::string_view operation) {
+  return fmt::format(R"({{"do": "fail", "at": {{"party": "{}", "before": "{}", "occurrence": "every"}}}})",
+                     party, operation);
 }
 
 TEST(Runner, AStepThatNeverFiresIsNoPass) {
@@ -93,13 +100,35 @@ TEST(Worker, AnswersAndRecoversForTheApp) {
 }
 
 TEST(Worker, ReadsStepsWhateverTheServerDoesWithTheRange) {
-  for (const char* quirk : {"capped_pages", "ignored_offset", "unnumbered_steps"}) {
-    const std::string turn_on = fmt::format(R"({{"do": "turn_on", "quirk": "{}"}})", quirk);
-    EXPECT_EQ(check(story({turn_on, R"({"do": "send", "name": "earlier"})", R"({"do": "wait", "for": "5s"})",
-                           exhaust, send}),
-                    2),
-              "")
-        << quirk;
+  const auto turn_on = [](const char* quirk) {
+    return fmt::format(R"({{"do": "turn_on", "quirk": "{}"}})", quirk);
+  };
+  const auto with = [&](const char* one, const char* other) {
+    return story({turn_on(one), turn_on(other), earlier, moment, exhaust, send});
+  };
+  EXPECT_EQ(check(with("capped_pages", "capped_pages"), 2), "");
+  EXPECT_EQ(check(with("ignored_offset", "ignored_offset"), 2), "");
+  EXPECT_EQ(check(with("unnumbered_steps", "capped_pages"), 2), "");
+  EXPECT_EQ(check(with("unnumbered_steps", "ignored_offset"), 2), "");
+  EXPECT_EQ(check(with("capped_pages", "ignored_offset"), 1, "effect_unknown"), "");
+}
+
+TEST(Worker, OrdersAnAppMessageByItsArrivalThoughItIsStoredLater) {
+  EXPECT_EQ(check(story({at(R"("stop")", "worker", "before", "accept"),
+                         R"({"do": "send", "name": "q", "via": "app"})"}),
+                  0, "stopped"),
+            "");
+}
+
+TEST(Runner, ItsOwnDelaysAreNotBlamedOnTheSubject) {
+  EXPECT_EQ(check(story({R"({"do": "next_run", "on": "antigravity", "takes": "20m"})", send}), 1), "");
+  for (const char* point :
+       {R"("party": "upstream", "before": "responses")", R"("party": "relay", "before": "cooldown")"}) {
+    const std::string text =
+        fmt::format(R"({{"title": "t", "kind": "relay", "expect": {{"q": {{"ends": "error"}}}}, "steps": [
+      {{"do": "exhaust", "what": "key", "by": "error_event"}}, {{"do": "delay", "for": "4m", "at": {{{}}}}}, {{"do": "request", "name": "q"}}]}})",
+                    point);
+    EXPECT_EQ(complaints(run(scenario::parse_scenario(text, "test", "test"))), "") << point;
   }
 }
 
@@ -179,6 +208,51 @@ TEST(Worker, AfterACrashAtDispatchSendsAgainOnlyToCodex) {
 
 TEST(Worker, DoesNotRepeatAReplyOnceItsUuidHasLapsed) {
   EXPECT_EQ(check(story({at(R"("crash", "for": "3h")", "lark", "after", "reply"), send}), 1), "");
+}
+
+TEST(Worker, RepliesOnceInsideAThread) {
+  const std::string_view threaded = R"({"do": "turn_on", "quirk": "threaded_chat"})";
+  EXPECT_EQ(check(story({threaded, exhaust, send, R"({"do": "wait", "for": "3h"})"}), 2), "");
+  EXPECT_EQ(check(story({threaded, at(R"("crash", "for": "3h")", "lark", "after", "reply"), send}), 1), "");
+}
+
+TEST(Worker, DropsAnAnswerThatWasStoppedBeforeItCouldBePosted) {
+  EXPECT_EQ(check(story({at(R"("stop")", "worker", "before", "reply"), send}), 1, "stopped"), "");
+}
+
+TEST(Worker, ASlowCancelDoesNotEndTheNextTurn) {
+  EXPECT_EQ(check(story({R"({"do": "next_run", "on": "antigravity", "takes": "3s"})",
+                         R"({"do": "next_run", "on": "antigravity", "takes": "1m"})",
+                         at(R"("delay", "for": "9s")", "antigravity", "before", "CancelCascadeInvocation"),
+                         earlier, moment, R"({"do": "stop"})", send}),
+                  1),
+            "");
+}
+
+TEST(Worker, ATurnThatCannotBeReadDoesNotHoldItsSessionForEver) {
+  const std::string_view slow = R"({"do": "next_run", "on": "antigravity", "takes": "5s"})";
+  EXPECT_EQ(check(story({slow, earlier, moment, always_fail("antigravity", "GetCascadeTrajectory"),
+                         R"({"do": "policy", "executor": "codex"})", send}),
+                  1),
+            "");
+  EXPECT_EQ(check(story({slow, R"({"do": "turn_on", "quirk": "restless_steps"})", earlier, moment,
+                         R"({"do": "stop"})", send}),
+                  1),
+            "");
+  EXPECT_EQ(check(story({always_fail("codex", "thread/read"),
+                         at(R"("crash")", "codex", "after", "turn/start"), earlier, moment, send},
+                        on_codex),
+                  1),
+            "");
+}
+
+TEST(Worker, ReplacesACodexThatHasStoppedAnswering) {
+  EXPECT_EQ(check(story({R"({"do": "next_run", "on": "codex", "takes": "9h"})", earlier, moment,
+                         always_fail("codex", "turn/interrupt"),
+                         at(R"("fail")", "codex", "before", "initialize"), R"({"do": "stop"})", send},
+                        on_codex),
+                  1),
+            "");
 }
 
 struct Sweep {

@@ -60,6 +60,10 @@ class Story final : public fixtures::Points {
     for (std::size_t step = 0; step < scenario_.steps.size(); ++step) {
       if (const auto& point = scenario_.steps[step].at) {
         armed_.push_back({.step = step});
+        if (const auto* delay = std::get_if<steps::Delay>(&scenario_.steps[step].action)) {
+          // One request can come to a point once for each key.
+          stage_.client().allow_extra(delay->duration * std::ssize(traits_.keys));
+        }
         if (const auto obstacle = obstacle_of(scenario_.steps[step], *point)) {
           record(history::ObstacleChanged{*obstacle});
         }
@@ -109,13 +113,14 @@ class Story final : public fixtures::Points {
 
   Task<> wind_down() {
     do {
-      const io::Duration rest = is_about_worker() ? calm_since_ + rules::calm_length - recorder_.now() : 0s;
+      const io::Duration rest = is_about_worker() ? calm_since_ + calm_length_ - recorder_.now() : 0s;
       co_await driver_.advance(std::max<io::Duration>(rest, 50ms));
     } while (down_ || one_off_visits_ > 0 ||
-             (is_about_worker() && recorder_.now() < calm_since_ + rules::calm_length));
+             (is_about_worker() && recorder_.now() < calm_since_ + calm_length_));
     co_await read_app(Reading::all_requests);
     if (is_about_worker()) co_return record(history::CalmEnded{calm_since_});
-    for (history::Residue& residue : driver_.residue()) recorder_.record(Party::relay, std::move(residue));
+    std::vector<history::Residue> left_behind = co_await driver_.residue();
+    for (history::Residue& residue : left_behind) recorder_.record(Party::relay, std::move(residue));
   }
 
   Task<> read_app(Reading reading) {
@@ -249,6 +254,7 @@ class Story final : public fixtures::Points {
   Task<bool> act(const steps::NextRun& run, std::size_t step) {
     fixtures::RunScript script = run.script;
     script.step = step;
+    calm_length_ += script.takes;
     (run.on == history::Executor::codex ? office().codex.subscription() : office().antigravity.model())
         .script(script);
     co_return false;
@@ -262,6 +268,8 @@ class Story final : public fixtures::Points {
   Task<bool> act(const steps::TurnOn& turn_on, std::size_t /*step*/) {
     if (turn_on.quirk == fixtures::Quirk::recalled_read_fails) {
       office().lark.api().fail_reads_of_recalled();
+    } else if (turn_on.quirk == fixtures::Quirk::threaded_chat) {
+      office().lark.open_thread();
     } else {
       office().antigravity.turn_on(turn_on.quirk);
     }
@@ -296,6 +304,7 @@ class Story final : public fixtures::Points {
     if (delay.duration >= bearable_delay && is_before_arrival(scenario_.steps[step].at)) {
       record_disruption(DisruptionKind::lost_message, step);
     }
+    if (scenario_.steps[step].at.value().is_transaction()) record(history::SubjectPaused{delay.duration});
     ++delays_;
     co_await clock_.sleep(delay.duration);
     --delays_;
@@ -323,6 +332,8 @@ class Story final : public fixtures::Points {
   history::Policy policy_;
   std::vector<Armed> armed_;
   history::Time calm_since_{};
+  /// It grows by the time that runs are scripted to take.
+  io::Duration calm_length_ = rules::calm_length;
   bool down_ = false;
   int delays_ = 0;
   int one_off_visits_ = 0;

@@ -66,8 +66,8 @@ class Driver : io::Pinned {
   /// Lets this much time pass, and the subject settle.
   virtual io::Task<> advance(io::Duration duration) = 0;
 
-  /// What the subject wrote to its logs and files.
-  virtual std::vector<history::Residue> residue() = 0;
+  /// What the subject wrote to its logs and files. It may be stopped for this.
+  virtual io::Task<std::vector<history::Residue>> residue() = 0;
   /// Ends everything that could still touch the surroundings.
   virtual void shut_down() = 0;
 };

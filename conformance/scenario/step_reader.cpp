@@ -132,7 +132,7 @@ class StepReader {
         {"next_run",
          Kind::worker,
          {"on", "first", "takes", "throttled"},
-         [](R&, F& f) -> Action { return next_run(f); }},
+         [](R& r, F& f) -> Action { return r.next_run(f); }},
         {"revert", Kind::worker, {}, [](R&, F&) -> Action { return Revert(); }},
         {"turn_on",
          Kind::worker,
@@ -210,10 +210,10 @@ class StepReader {
     return request;
   }
 
-  static NextRun next_run(const Field& fields) {
+  NextRun next_run(const Field& fields) {
     NextRun run{.on = fields["on"].choice<history::Executor>()};
     fields.read("first", run.script.first);
-    fields.read("takes", run.script.takes);
+    if (const Field* takes = fields.find("takes")) run.script.takes = spend(*takes);
     fields.read("throttled", run.script.throttled);
     return run;
   }
@@ -243,6 +243,9 @@ class StepReader {
         fields[key].fail(R"(this is for an error inside a stream; say which in "by")");
       }
     }
+    const bool repeats_prompt = fault.by == fixtures::ErrorShape::response_failed ||
+                                fault.by == fixtures::ErrorShape::error_then_failed;
+    if (fault.padding > 0 && !repeats_prompt) fields["padding"].fail("only response.failed has padding");
     return exhaust;
   }
 

@@ -1,12 +1,23 @@
 #include "conformance/subjects/child.hpp"
 
 #include <fmt/core.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+#include <csignal>
+#include <fstream>
+#include <iterator>
 
 #include "conformance/runner/subject.hpp"
 #include "recovery/io/race.hpp"
 
 namespace quotasim::subjects {
 namespace {
+
+std::set<int> our_children() {
+  std::ifstream list("/proc/thread-self/children");
+  return {std::istream_iterator<int>(list), std::istream_iterator<int>()};
+}
 
 io::Task<> throw_if_interrupted(io::real::Machine& machine, io::Task<> task) {
   const bool finished = co_await io::unless(machine.until_asked_to_stop(), std::move(task));
@@ -23,7 +34,9 @@ io::Task<> await_build(Child& build) {
 
 Child::Child(const io::Host& host, io::Command command, const std::filesystem::path& folder,
              std::string& output)
-    : output_(output), tasks_(host.clock) {
+    : clock_(host.clock), earlier_children_(our_children()), output_(output), tasks_(host.clock) {
+  // A descendant that leaves the process group then becomes our child when its parent dies.
+  ::prctl(PR_SET_CHILD_SUBREAPER, 1);
   command.directory = folder;
   command.capture_errors = true;
   command.dies_with_parent = true;
@@ -32,6 +45,24 @@ Child::Child(const io::Host& host, io::Command command, const std::filesystem::p
   process_ = std::move(*process);
   tasks_.spawn(keep_output());
   tasks_.spawn(watch_exit());
+}
+
+Child::~Child() {
+  tasks_.cancel();
+  process_.reset();
+  for (bool found = true; found;) {
+    found = false;
+    for (const int pid : our_children()) {
+      if (earlier_children_.contains(pid) || ::kill(pid, SIGKILL) != 0) continue;
+      ::waitpid(pid, nullptr, 0);
+      found = true;
+    }
+  }
+}
+
+io::Task<> Child::stop_politely() {
+  ::kill(-std::stoi(io::real::pid_of(id())), SIGTERM);
+  co_await io::within(clock_, std::chrono::seconds(1), process_->wait());
 }
 
 io::Task<int> Child::finish() {

@@ -109,7 +109,8 @@ class ExternalDriver final : public runner::Driver {
     co_await settle();
   }
 
-  std::vector<history::Residue> residue() override {
+  Task<std::vector<history::Residue>> residue() override {
+    if (child_) co_await child_->stop_politely();
     crash();
     std::vector<history::Residue> found{{.name = "its output", .bytes = output_}};
     for (const fs::directory_entry& entry : fs::recursive_directory_iterator(work())) {
@@ -119,7 +120,7 @@ class ExternalDriver final : public runner::Driver {
       bytes << std::ifstream(entry.path(), std::ios::binary).rdbuf();
       found.push_back({.name = "its file " + name, .bytes = std::move(bytes).str()});
     }
-    return found;
+    co_return found;
   }
 
   void shut_down() override {
@@ -176,6 +177,8 @@ class ExternalDriver final : public runner::Driver {
     io::Command command;
     for (const std::string& word : program_.start) command.arguments.push_back(expand(word, variables_));
     if (fake_time_) command.environment = fake_time_->environment();
+    // Python does not flush its output when a signal ends it, and a leak would go unseen.
+    command.environment["PYTHONUNBUFFERED"] = "1";
     for (const auto& [name, value] : program_.environment) {
       command.environment[name] = expand(value, variables_);
     }

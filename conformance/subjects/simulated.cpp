@@ -90,9 +90,10 @@ class SimulatedDriver final : public runner::Driver {
   void crash() override { machine(party_).crash(); }
   io::Task<> advance(io::Duration duration) override { co_await host(Party::runner).clock.sleep(duration); }
 
-  std::vector<history::Residue> residue() override {
-    return {{.name = "its log", .bytes = machine(party_).log()},
-            {.name = "its store", .bytes = database_->image()}};
+  io::Task<std::vector<history::Residue>> residue() override {
+    std::vector<history::Residue> found{{.name = "its log", .bytes = machine(party_).log()},
+                                        {.name = "its store", .bytes = database_->image()}};
+    co_return found;
   }
 
   void shut_down() override {

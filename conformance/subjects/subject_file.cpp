@@ -53,6 +53,7 @@ class ProgramReader {
   explicit ProgramReader(const fs::path& file) : file_(file), root_(Field::read_file(file)) {}
 
   Program read() && {
+    if (root_.find("steps") != nullptr) root_.fail("this is a scenario, and not a subject file");
     root_.allow_keys({"name", "kind", "build", "start", "files", "env", "ready", "idle", "headers", "apis",
                       "promises", "steward", "app", "webhook", "exact"});
     program_.kind = root_["kind"].choice<Kind>();

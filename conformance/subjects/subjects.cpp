@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "conformance/runner/health.hpp"
+#include "conformance/runner/story.hpp"
 #include "conformance/subjects/child.hpp"
 #include "conformance/subjects/external.hpp"
 #include "conformance/subjects/simulated.hpp"
@@ -58,19 +60,32 @@ class ProgramSubject final : public runner::Subject {
   }
 
   std::unique_ptr<runner::Driver> drive(const Scenario& scenario, std::uint64_t /*seed*/) override {
-    if (!std::exchange(built_, true) && !program_.build.empty()) run_build(program_.build, program_.folder);
+    if (!std::exchange(prepared_, true)) prepare();
     return make_external_driver(program_, scenario);
   }
 
  private:
+  void prepare() const {
+    if (!program_.build.empty()) run_build(program_.build, program_.folder);
+    const Scenario healthy = runner::healthy_story(program_.kind);
+    history::History history;
+    try {
+      runner::play(healthy, program_.traits, *make_external_driver(program_, healthy), history);
+    } catch (const runner::NoVerdict& trouble) {
+      throw runner::SubjectUnusable(trouble.what());
+    }
+    runner::require_health(history);
+  }
+
   std::optional<std::string> lacks_as_relay(const Scenario& scenario) const {
     if (!program_.serves_responses) return "it does not serve the Responses API";
     if (!program_.has_steward_path &&
         scenario.any<scenario::Request>([](const auto& request) { return request.crossed; })) {
       return "it has no steward path";
     }
-    if (program_.traits.keys.size() < 2 &&
-        scenario.any<scenario::Exhaust>([](const auto&) { return true; })) {
+    if (program_.traits.keys.size() < 2 && scenario.any<scenario::Exhaust>([](const auto& exhaust) {
+          return exhaust.supply == scenario::Supply::key;
+        })) {
       return "it has only one key";
     }
     return std::nullopt;
@@ -91,7 +106,7 @@ class ProgramSubject final : public runner::Subject {
   }
 
   Program program_;
-  bool built_ = false;
+  bool prepared_ = false;
 };
 
 }  // namespace

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "conformance/runner/subject.hpp"
+
+namespace quotasim::runner {
+
+/// A story with no fault in it.
+scenario::Scenario healthy_story(scenario::Kind kind);
+
+/// Throws SubjectUnusable unless every request of that story was answered. A subject that is merely set up
+/// wrongly would otherwise be blamed for breaking rules, and one that delivers nothing would break none.
+void require_health(const history::History& history);
+
+}  // namespace quotasim::runner
