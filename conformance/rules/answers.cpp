@@ -97,15 +97,17 @@ Breaches output_intact(const History& history) {
 Breaches started_stream(const History& history) {
   return check_exchanges(history, [](const Exchange& exchange) -> std::optional<Breach> {
     const std::string name = in_quotes(exchange.ask->request);
-    if (const Call* call = followed_call(exchange, &Call::was_accepted)) {
-      return breach(name + " was sent again after upstream had begun to answer", call->answer,
-                    std::next(call)->start);
+    if (const Call* begun = followed_call(exchange, &Call::was_accepted)) {
+      return breach(name + " was sent again after upstream had begun to answer", begun->answer,
+                    std::next(begun)->start);
     }
     if (exchange.calls.empty() || !exchange.calls.back().was_accepted()) return std::nullopt;
-    const auto& end = exchange.calls.back().end;
-    // With no byte of the body sent, the relay may have given up before the head reached it.
-    if (!end || end->sent.body.empty() ||
-        is_whole_or_excused(exchange, exchange.calls.back(), exchange.received().body, end->sent.body))
+    const Call& call = exchange.calls.back();
+    const auto& end = call.end;
+    // A relay may give up on a slow upstream just as the answer sets out.
+    const bool gave_up = !exchange.received().is_success() && call.answer.at - call.start.at > transit &&
+                         exchange.end.at - call.answer.at <= transit;
+    if (!end || gave_up || is_whole_or_excused(exchange, call, exchange.received().body, end->sent.body))
       return std::nullopt;
     return breach("the body for " + name + " differs from upstream's", end, exchange.end);
   });

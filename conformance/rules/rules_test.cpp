@@ -376,7 +376,10 @@ std::vector<Case> answer_cases() {
       {"started-stream", "differs",
        [](Tale& t, bool bad) {
          t.ask()
-             .call(key1, bad ? half() : Transcript{.status = 200, .ending = Ending::cut})
+             .add(UpstreamCalled{CallId{1}, q(), key1})
+             .wait(bad ? 0min : 10min)
+             .add(UpstreamAnswered{CallId{1}, 200})
+             .add(UpstreamEnded{CallId{1}, half()})
              .get({.status = 502, .body = "no answer"});
        }},
       {"no-ambiguous-retry", "had not refused",

@@ -208,7 +208,8 @@ class Story final : public fixtures::Points {
   Task<bool> act(const steps::Redeliver& again, std::size_t /*step*/) {
     return office().lark.redeliver(again.message);
   }
-  Task<bool> act(const steps::Revert& /*revert*/, std::size_t /*step*/) {
+  Task<bool> act(const steps::Revert& /*revert*/, std::size_t step) {
+    record_disruption(DisruptionKind::revert, step);
     co_return office().antigravity.revert();
   }
 
