@@ -41,7 +41,7 @@ std::string notice_of(const Turn& turn, Failure failure) {
 }  // namespace
 
 io::Task<> Queue::advance(SessionId session) {
-  const auto head = context_.store.head_of_queue(session, context_.wall());
+  const auto head = context_.store.due_in_queue(session, context_.wall());
   if (!head) co_return;
   const Case known = context_.store.load(*head);
   const Turn& turn = known.turns.back();
@@ -72,7 +72,7 @@ io::Task<> Queue::dispatch(const Case& before) {
     std::optional<Hold> unprepared = launch ? std::nullopt : std::optional(launch.error());
     if (ready && !(*launch)->is_open()) unprepared = Hold::readback_unavailable;
     if (const auto reason = first_of(planner_.obstacle(known, seen), unprepared)) {
-      hold_at_head(known, *reason);
+      planner_.hold(known, *reason);
       return std::nullopt;
     }
     if (!ready || known.policy->revision != before.policy->revision) return std::nullopt;
@@ -103,15 +103,6 @@ Turn Queue::record_dispatch(const Case& known, const Placement& placement, const
   store.save(session);
   context_.log(turn.request, "runs on ", io::name_of(anchor.executor));
   return turn;
-}
-
-void Queue::hold_at_head(const Case& known, Hold reason) {
-  planner_.hold(known, reason);
-  if (is_final(reason) || known.turns.back().is_continuation()) return;
-  // Later requests must not overtake this one, so they have nothing to do until it is tried again.
-  const io::WallTime now = context_.wall();
-  context_.store.postpone_queue(known.request.session,
-                                now + retry_interval(now - known.message().written_at));
 }
 
 io::Task<> Queue::follow(const Turn& turn, io::Task<Outcome> run) {
@@ -148,7 +139,7 @@ void Queue::record_outcome(Turn turn, const Outcome& outcome) {
     store.save(Turn{.request = turn.request, .attempt = turn.attempt});
     store.update(turn.request, RequestState::queued, std::nullopt, context_.wall());
     // Not at once, or a Codex that dies at every start would be restarted in a tight loop.
-    hold_at_head(store.load(turn.request), Hold::readback_unavailable);
+    planner_.hold(store.load(turn.request), Hold::readback_unavailable);
     return;
   }
   const Answer* answer = std::get_if<Answer>(&outcome);

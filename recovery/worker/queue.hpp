@@ -18,7 +18,7 @@ class Queue {
  private:
   io::Task<> dispatch(const Case& before);
   Turn record_dispatch(const Case& known, const Placement& placement, const Anchor& anchor);
-  void hold_at_head(const Case& known, Hold reason);
+
   io::Task<> follow(const Turn& turn, io::Task<Outcome> run);
   io::Task<> interrupt_once_withdrawn(const Turn& turn, bool& interrupting);
   io::Task<Outcome> outlast_interrupt(io::Task<Outcome> run, const bool& interrupting);

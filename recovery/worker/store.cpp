@@ -15,6 +15,8 @@ constexpr store::Schema schema{.application_id = 0x574f524b, .version = 1, .tabl
   CREATE INDEX stops_in_chat ON requests (chat, written_at) WHERE kind = 'stop';
   CREATE INDEX requests_due ON requests (due) WHERE due IS NOT NULL;
   CREATE INDEX requests_in_queue ON requests (session, written_at) WHERE state IN ('queued', 'running');
+  CREATE INDEX requests_running ON requests (session) WHERE state = 'running';
+  CREATE INDEX recoveries_due ON requests (due) WHERE state = 'failed';
   CREATE INDEX deliveries_due ON requests (delivery_due) WHERE delivery_due IS NOT NULL;
   CREATE TABLE recalls (request TEXT PRIMARY KEY) STRICT, WITHOUT ROWID;
   CREATE TABLE turns (
@@ -125,23 +127,24 @@ void Store::update(const RequestId& id, RequestState state, std::optional<Hold> 
   database_.execute("UPDATE requests SET state = ?, hold = ?, due = ? WHERE id = ?", state, hold, due, id);
 }
 
-std::optional<RequestId> Store::head_of_queue(const SessionId& session, io::WallTime now) {
+std::optional<RequestId> Store::due_in_queue(const SessionId& session, io::WallTime now) {
   RequestId head;
+  if (database_
+          .query(
+              "SELECT id FROM requests INDEXED BY requests_running WHERE session = ? AND state = 'running'",
+              session)
+          .next(head))
+    return head;
+  io::WallTime due;
   const bool found =
       database_
           .query(
-              "SELECT id FROM requests WHERE session = ? AND state IN ('queued', 'running') AND "
-              "(due <= ? OR state = 'running' OR "
-              " NOT EXISTS (SELECT 1 FROM turns WHERE request = id AND attempt > 0)) "
-              "ORDER BY state != 'running', written_at, arrival LIMIT 1",
+              "SELECT id, due FROM requests WHERE session = ? AND state IN ('queued', 'running') AND "
+              "(due <= ? OR NOT EXISTS (SELECT 1 FROM turns WHERE request = id AND attempt > 0)) "
+              "ORDER BY written_at, arrival LIMIT 1",
               session, now)
-          .next(head);
-  return found ? std::optional(head) : std::nullopt;
-}
-
-void Store::postpone_queue(const SessionId& session, io::WallTime until) {
-  database_.execute("UPDATE requests SET due = ? WHERE session = ? AND state IN ('queued', 'running')", until,
-                    session);
+          .next(head, due);
+  return found && due <= now ? std::optional(head) : std::nullopt;
 }
 
 void Store::wake(const std::optional<ChatId>& chat, io::WallTime now) {
@@ -212,18 +215,32 @@ void Store::schedule_delivery(const RequestId& id, std::optional<io::WallTime> d
   database_.execute("UPDATE requests SET delivery_due = ? WHERE id = ?", due, id);
 }
 
-// Each order is total, so that a simulated run does not depend on SQLite's choice of plan.
+// It hops from one session to the next in the index, so that a long queue costs no more than a short one.
 std::vector<SessionId> Store::sessions_due(io::WallTime now) {
-  return ids_from<SessionId>(
-      database_.query("SELECT DISTINCT session FROM requests WHERE state IN ('queued', 'running') "
-                      "AND (due <= ? OR state = 'running') ORDER BY session",
-                      now));
+  std::vector<SessionId> due;
+  SessionId session;
+  bool found =
+      database_
+          .query("SELECT session FROM requests WHERE state IN ('queued', 'running') ORDER BY session LIMIT 1")
+          .next(session);
+  while (found) {
+    if (due_in_queue(session, now)) due.push_back(session);
+    found = database_
+                .query(
+                    "SELECT session FROM requests WHERE state IN ('queued', 'running') AND session > ? "
+                    "ORDER BY session LIMIT 1",
+                    session)
+                .next(session);
+  }
+  return due;
 }
 
+// Each order is total, so that a simulated run does not depend on SQLite's choice of plan.
 std::vector<RequestId> Store::recoveries_due(io::WallTime now, int limit) {
-  return ids_from<RequestId>(database_.query(
-      "SELECT id FROM requests WHERE due <= ? AND state = 'failed' ORDER BY due, arrival LIMIT ?", now,
-      limit));
+  return ids_from<RequestId>(
+      database_.query("SELECT id FROM requests INDEXED BY recoveries_due WHERE due <= ? AND state = 'failed' "
+                      "ORDER BY due, arrival LIMIT ?",
+                      now, limit));
 }
 
 std::vector<RequestId> Store::deliveries_due(io::WallTime now, int limit) {

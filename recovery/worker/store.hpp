@@ -30,9 +30,9 @@ class Store {
   void update(const RequestId& id, RequestState state, std::optional<Hold> hold,
               std::optional<io::WallTime> due);
 
-  /// The running request, or else the earliest queued one. A continuation that waits does not block others.
-  std::optional<RequestId> head_of_queue(const SessionId& session, io::WallTime now);
-  void postpone_queue(const SessionId& session, io::WallTime until);
+  /// The running request, or else the head of the queue if its time has come. A first run that waits keeps
+  /// its place, and a continuation that waits lets others pass.
+  std::optional<RequestId> due_in_queue(const SessionId& session, io::WallTime now);
   /// Brings forward the next look at the waiting requests of one chat, or of all.
   void wake(const std::optional<ChatId>& chat, io::WallTime now);
 

@@ -172,6 +172,14 @@ TEST_F(App, OrdersMessagesByWhenTheyWereWritten) {
   EXPECT_EQ(hold_of("om_later"), "readback_unavailable");
 }
 
+TEST_F(App, ARequestThatWaitsKeepsItsPlace) {
+  post("first");
+  post("second");
+  wait(1min);
+  EXPECT_EQ(hold_of("app_first"), "readback_unavailable");
+  EXPECT_EQ(hold_of("app_second"), "");
+}
+
 TEST_F(App, StopsWhatLarkStampedWithAClockAheadOfOurs) {
   lark_event("om_1", "hello", io::unix_millis(host.clock.wall() + 1min));
   post("stop", "/stop");
