@@ -8,7 +8,7 @@ quotasim_library(quotasim_runner
   SOURCES scenario/catalogue.cpp scenario/scenario.cpp scenario/scenario_file.cpp scenario/step_reader.cpp
           ${built_in_files_source}
           runner/compare.cpp runner/expectations.cpp runner/health.cpp runner/runner.cpp runner/stage.cpp
-          runner/story.cpp
+          runner/story.cpp runner/tied_steps.cpp
   USES quotasim_fixtures quotasim_reports quotasim_rules)
 
 quotasim_library(quotasim_subjects

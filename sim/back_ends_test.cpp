@@ -314,8 +314,9 @@ TEST(HttpParser, BoundsAHeadThatComesOneLineAtATime) {
   http::Parser<http::Request> parser(0);
   std::string input = "GET / HTTP/1.1\r\nX";
   io::Result<> parsed;
-  for (int line = 0; line < 100 && parsed; ++line)
+  for (int line = 0; line < 100 && parsed; ++line) {
     parsed = parser.consume(input += ": " + std::string(1000, 'x') + "\r\nX");
+  }
   EXPECT_EQ(parsed, std::unexpected(Error::too_large));
 }
 

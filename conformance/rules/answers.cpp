@@ -107,8 +107,9 @@ Breaches started_stream(const History& history) {
     // A relay may give up on a slow upstream just as the answer sets out.
     const bool gave_up = !exchange.received().is_success() && call.answer.at - call.start.at > transit &&
                          exchange.end.at - call.answer.at <= transit;
-    if (!end || gave_up || is_whole_or_excused(exchange, call, exchange.received().body, end->sent.body))
+    if (!end || gave_up || is_whole_or_excused(exchange, call, exchange.received().body, end->sent.body)) {
       return std::nullopt;
+    }
     return breach("the body for " + name + " differs from upstream's", end, exchange.end);
   });
 }
@@ -133,8 +134,9 @@ Breaches bounded_attempts(const History& history) {
     const auto last_end = exchange.calls.empty() ? Found<UpstreamEnded>() : exchange.calls.back().end;
     if (!exchange.calls.empty() && !last_end) return std::nullopt;
     if (exchange.end.at - std::max(last_end.at, exchange.ask.at) <=
-        end_limit + time_paused(history, exchange))
+        end_limit + time_paused(history, exchange)) {
       return std::nullopt;
+    }
     return breach(name + " had no end a minute after upstream was done", exchange.ask, last_end,
                   exchange.end);
   });

@@ -40,8 +40,9 @@ Breaches check_reuses(const History& history, Check check) {
       if (earlier.disrupted || !earlier.end.before(later.ask.index)) continue;
       for (const Call& refused : earlier.calls) {
         if (!refused.refusal || reported.contains(refused.start->key) ||
-            was_forgotten(history, refused, later))
+            was_forgotten(history, refused, later)) {
           continue;
+        }
         const auto repeated = std::ranges::find_if(later.calls, [&](const Call& call) {
           return call.start->key == refused.start->key && call.start.at < refused.rest_ends_at() - transit;
         });

@@ -26,8 +26,9 @@ bool surely_precedes(const Writing& one, const Writing& other) {
 void note_order(Request& request, const Writing& other) {
   if (other.done.index == request.message.done.index || surely_precedes(other, request.message)) return;
   (other.done->is_stop ? request.maybe_stopped : request.maybe_followed) = true;
-  if (surely_precedes(request.message, other))
+  if (surely_precedes(request.message, other)) {
     (other.done->is_stop ? request.stops : request.later_messages).push_back(other);
+  }
 }
 
 }  // namespace

@@ -20,8 +20,9 @@ namespace {
         std::holds_alternative<history::Residue>(event.fact)) {
       continue;
     }
-    if (++shown <= events_shown)
+    if (++shown <= events_shown) {
       message += fmt::format("\n  {} {}", io::name_of(event.party), history::describe(event));
+    }
   }
   throw SubjectUnusable(message);
 }

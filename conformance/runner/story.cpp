@@ -4,6 +4,7 @@
 
 #include "conformance/rules/rules.hpp"
 #include "conformance/runner/stage.hpp"
+#include "conformance/runner/tied_steps.hpp"
 
 namespace quotasim::runner {
 namespace {
@@ -35,7 +36,7 @@ std::optional<history::Obstacle> obstacle_of(const scenario::Step& step, const s
   return of_capacity ? history::Obstacle::capacity_unknowable : history::Obstacle::lasting_fault;
 }
 
-class Story final : public fixtures::Points {
+class Story : io::Pinned {
  public:
   Story(const scenario::Scenario& scenario, const Traits& traits, Driver& driver, history::History& history)
       : scenario_(scenario),
@@ -44,13 +45,14 @@ class Story final : public fixtures::Points {
         clock_(driver.host(Party::runner).clock),
         recorder_(clock_, history),
         policy_(scenario.policy),
-        progress_(clock_),
-        stage_(driver, traits, scenario.kind, recorder_, *this),
+        tied_steps_(clock_, scenario.steps, [this](std::size_t step) { return perform(step); }),
+        stage_(driver, traits, scenario.kind, recorder_, tied_steps_),
         surroundings_(stage_.surroundings([this] { return stalling(); })),
-        tied_steps_(clock_) {}
+        restart_(clock_) {}
 
-  ~Story() override {
+  ~Story() {
     tied_steps_.cancel();
+    restart_.cancel();
     driver_.shut_down();
   }
 
@@ -59,47 +61,20 @@ class Story final : public fixtures::Points {
     if (is_about_worker()) co_await set_first_policy();
     for (std::size_t step = 0; step < scenario_.steps.size(); ++step) {
       if (const auto& point = scenario_.steps[step].at) {
-        armed_.push_back({.step = step});
-        if (const auto* delay = std::get_if<steps::Delay>(&scenario_.steps[step].action)) {
-          // One request can come to a point once for each key.
-          stage_.client().allow_extra(delay->duration * std::ssize(traits_.keys));
-        }
-        if (const auto obstacle = obstacle_of(scenario_.steps[step], *point)) {
-          record(history::ObstacleChanged{*obstacle});
-        }
+        arm(step, *point);
         continue;
       }
       while (down_) co_await driver_.advance(100ms);
       co_await perform(step);
-      if (std::holds_alternative<steps::Wait>(scenario_.steps[step].action))
+      if (std::holds_alternative<steps::Wait>(scenario_.steps[step].action)) {
         co_await read_app(Reading::open_requests);
+      }
     }
     co_await wind_down();
   }
 
-  Task<bool> pass(Party party, Side side, std::string_view operation) override {
-    const auto visit = take_due_steps(party, side, operation);
-    if (!visit) co_return true;
-    tied_steps_.spawn(perform_tied(visit));
-    while (visit->holds_up_party && !visit->over) co_await progress_.wait();
-    co_return !visit->fails;
-  }
-
  private:
   enum class Reading : std::uint8_t { open_requests, all_requests };
-
-  struct Armed {
-    std::size_t step = 0;
-    int passed = 0;
-  };
-
-  /// One party's stop at one point.
-  struct Visit {
-    std::vector<std::size_t> steps;
-    bool holds_up_party = false;
-    bool fails = false;
-    bool over = false;
-  };
 
   bool is_about_worker() const { return scenario_.kind == scenario::Kind::worker; }
   Stage::Office& office() { return stage_.office(); }
@@ -115,7 +90,7 @@ class Story final : public fixtures::Points {
     do {
       const io::Duration rest = is_about_worker() ? calm_since_ + calm_length_ - recorder_.now() : 0s;
       co_await driver_.advance(std::max<io::Duration>(rest, 50ms));
-    } while (down_ || one_off_visits_ > 0 ||
+    } while (down_ || tied_steps_.busy() ||
              (is_about_worker() && recorder_.now() < calm_since_ + calm_length_));
     co_await read_app(Reading::all_requests);
     if (is_about_worker()) co_return record(history::CalmEnded{calm_since_});
@@ -149,33 +124,14 @@ class Story final : public fixtures::Points {
            });
   }
 
-  std::shared_ptr<Visit> take_due_steps(Party party, Side side, std::string_view operation) {
-    std::shared_ptr<Visit> visit;
-    for (Armed& armed : armed_) {
-      const scenario::Step& step = scenario_.steps[armed.step];
-      const scenario::Point& point = step.at.value();
-      if (point.party != party || point.side != side || point.operation != operation) continue;
-      if (++armed.passed != point.occurrence && point.occurrence) continue;
-      if (!visit) visit = std::make_shared<Visit>();
-      visit->steps.push_back(armed.step);
-      visit->fails = visit->fails || std::holds_alternative<steps::Fail>(step.action);
-      // No real worker pauses between a commit and its next statement. It can only die or be told of an
-      // error.
-      visit->holds_up_party = visit->holds_up_party || !point.is_transaction() || side == Side::before ||
-                              visit->fails || std::holds_alternative<steps::Crash>(step.action);
+  void arm(std::size_t index, const scenario::Point& point) {
+    const scenario::Step& step = scenario_.steps[index];
+    tied_steps_.arm(index);
+    if (const auto* delay = std::get_if<steps::Delay>(&step.action)) {
+      // One request can come to a point once for each key.
+      stage_.client().allow_extra(delay->duration * std::ssize(traits_.keys));
     }
-    return visit;
-  }
-
-  Task<> perform_tied(std::shared_ptr<Visit> visit) {
-    for (const std::size_t step : visit->steps) {
-      const int one_off = scenario_.steps[step].at.value().occurrence ? 1 : 0;
-      one_off_visits_ += one_off;
-      co_await perform(step);
-      one_off_visits_ -= one_off;
-    }
-    visit->over = true;
-    progress_.notify();
+    if (const auto obstacle = obstacle_of(step, point)) record(history::ObstacleChanged{*obstacle});
   }
 
   Task<> perform(std::size_t index) {
@@ -286,7 +242,7 @@ class Story final : public fixtures::Points {
     if (std::exchange(down_, true)) co_return false;
     record_disruption(DisruptionKind::crash, step);
     driver_.crash();
-    tied_steps_.spawn(restart_after(crash.down_for));
+    restart_.spawn(restart_after(crash.down_for));
     if (!scenario_.steps[step].at) co_await driver_.advance(crash.down_for);
     co_return true;
   }
@@ -331,17 +287,16 @@ class Story final : public fixtures::Points {
   io::Clock& clock_;
   fixtures::Recorder recorder_;
   history::Policy policy_;
-  std::vector<Armed> armed_;
+
   history::Time calm_since_{};
   /// It grows by the time that runs are scripted to take.
   io::Duration calm_length_ = rules::calm_length;
   bool down_ = false;
   int delays_ = 0;
-  int one_off_visits_ = 0;
-  io::Signal progress_;
+  TiedSteps tied_steps_;
   Stage stage_;
   Surroundings surroundings_;
-  io::TaskGroup tied_steps_;
+  io::TaskGroup restart_;
 };
 
 }  // namespace

@@ -73,8 +73,9 @@ std::span<const std::string_view> hold_reasons() {
 
 Scenario parse_scenario(std::string_view text, std::string source, std::string name) {
   const Field root = Field::parse(text, std::move(source));
-  if (root.find("start") != nullptr && root.find("steps") == nullptr)
+  if (root.find("start") != nullptr && root.find("steps") == nullptr) {
     root.fail("this is a subject file, and not a scenario; name it with --subject, --base or --head");
+  }
   root.allow_keys({"name", "title", "kind", "given", "steps", "expect", "baseline"});
   Scenario scenario{
       .name = std::move(name), .title = root["title"].nonempty_text(), .kind = root["kind"].choice<Kind>()};

@@ -193,8 +193,9 @@ io::Task<Result<WatchedTurn>> Server::await_turn(ThreadId thread) {
     // A turn that has not started may still start later. Only the end of the process rules that out.
     const bool overdue = !started && state_->clock.now() >= start_deadline;
     if (overdue) state_->rpc.kill();
-    if (overdue || !alive())
+    if (overdue || !alive()) {
       co_return std::unexpected(started ? Failure::died_in_turn : Failure::unavailable);
+    }
     const io::Instant deadline = started ? state_->clock.now() + suspicious_silence : start_deadline;
     co_await state_->rpc.progress().wait(deadline);
     if (state_->clock.now() >= deadline) state_->rpc.check_pulse();

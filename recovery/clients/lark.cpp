@@ -28,8 +28,9 @@ bool is_bad_token(std::int64_t code) { return among(code, {99991661, 99991663, 9
 Failure failure_of(std::int64_t code) {
   if (among(code, {230011, 230110, 232009, 99992354})) return Failure::gone;
   if (among(code, {230001, 230022, 230025, 230028})) return Failure::refused;
-  if (among(code, {99991400, 230002, 230006, 230013, 230020, 230027, 230035, 230050}))
+  if (among(code, {99991400, 230002, 230006, 230013, 230020, 230027, 230035, 230050})) {
     return Failure::not_now;
+  }
   return Failure::unavailable;
 }
 

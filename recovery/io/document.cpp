@@ -132,8 +132,9 @@ class Field::Builder final : public nlohmann::json_sax<nlohmann::json> {
     if (after_comma && (cause.starts_with("unexpected '}'") || cause.starts_with("unexpected ']'"))) {
       cause = "remove the comma before this bracket";
     }
-    if (text_.substr(offset_).starts_with("“") || text_.substr(offset_).starts_with("”"))
+    if (text_.substr(offset_).starts_with("“") || text_.substr(offset_).starts_with("”")) {
       cause = "use straight quotes, not curly ones";
+    }
     here_.fail(fmt::format("not valid JSON in UTF-8: {}", cause));
   }
 

@@ -34,8 +34,9 @@ Exchange::Exchange(Clock& clock, Stream& stream, std::string& input, const Admis
 Task<bool> Exchange::run(const Handler& handler) {
   std::optional<Response> refusal;
   const Result<> read = co_await read_request(refusal);
-  if (!read && (read.error() == Error::malformed || read.error() == Error::too_large))
+  if (!read && (read.error() == Error::malformed || read.error() == Error::too_large)) {
     refusal = refusal_for(read.error());
+  }
   if (refusal) co_await refuse(std::move(*refusal));
   if (refusal || !read) co_return false;
   reusable_ = parser_.keep_alive() && !parser_.is_http_1_0();
@@ -63,8 +64,9 @@ Task<Result<>> Exchange::read_request(std::optional<Response>& refusal) {
 }
 
 Response Exchange::refusal_for(Error error) {
-  if (error == Error::malformed)
+  if (error == Error::malformed) {
     return json_response(400, R"({"error":{"message":"The request is not valid HTTP/1.1."}})");
+  }
   const bool body_too_large = parser_.head_done() || !request().headers["Content-Length"].empty();
   return json_response(body_too_large ? 413 : 431, R"({"error":{"message":"The request is too large."}})");
 }

@@ -20,8 +20,9 @@ std::optional<http::Response> screen(const Config& config, const http::Request& 
   const io::Secret& token = steward_prefix(request) != 0 ? config.steward_token : config.worker_token;
   const std::string_view length = request.headers["Content-Length"];
   const bool has_body = !request.headers["Transfer-Encoding"].empty() || (!length.empty() && length != "0");
-  if ((request.path() == "/health" && !has_body) || token.matches(request.bearer_token()))
+  if ((request.path() == "/health" && !has_body) || token.matches(request.bearer_token())) {
     return std::nullopt;
+  }
   return refuse(401, "invalid_api_key", "This token is not the one for this path.");
 }
 

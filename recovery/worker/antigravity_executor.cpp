@@ -37,8 +37,9 @@ class TurnWatch {
     const bool overtaken = !ours.empty() && &ours.back() != &readback->steps.back();
     const auto last = std::find_if(ours.rbegin(), ours.rend(),
                                    [](const Step& step) { return step.kind != Step::Kind::bookkeeping; });
-    if (last != ours.rend() && last->is_answer && (readback->idle || overtaken))
+    if (last != ours.rend() && last->is_answer && (readback->idle || overtaken)) {
       return Answer{.text = last->text};
+    }
     // The server retries some errors by itself, and can look idle meanwhile.
     if (last != ours.rend() && (stood_still || overtaken)) {
       if (last->kind == Step::Kind::quota_error) return Failure::quota;

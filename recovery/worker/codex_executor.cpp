@@ -102,8 +102,9 @@ class CodexExecutor final : public Executor {
     if (watched.error() == codex::Failure::refused) co_return Failure::error;
     Outcome read = co_await read_back(turn);
     // We saw it start, whatever Codex has kept of it.
-    if (watched.error() == codex::Failure::died_in_turn && std::holds_alternative<NeverStarted>(read))
+    if (watched.error() == codex::Failure::died_in_turn && std::holds_alternative<NeverStarted>(read)) {
       co_return Failure::lost;
+    }
     co_return read;
   }
 

@@ -32,8 +32,9 @@ class Delivery {
 
   io::Task<> run() {
     bool may_post = reply_.posted_as.empty();
-    if (may_post && reply_.maybe_posted_at)
+    if (may_post && reply_.maybe_posted_at) {
       may_post = co_await look_for_earlier_post(*reply_.maybe_posted_at);
+    }
     if (may_post) co_await post();
     if (!reply_.posted_as.empty()) co_await read_back();
     auto save = [this] { record(); };

@@ -133,8 +133,9 @@ std::optional<RequestId> Store::due_in_queue(const SessionId& session, io::WallT
           .query(
               "SELECT id FROM requests INDEXED BY requests_running WHERE session = ? AND state = 'running'",
               session)
-          .next(head))
+          .next(head)) {
     return head;
+  }
   io::WallTime due;
   const bool found =
       database_
