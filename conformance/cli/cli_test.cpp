@@ -159,6 +159,9 @@ TEST_F(Cli, ASubjectThatDoesNotBuildOrStartGetsNoVerdict) {
   write_relay_subject(R"(["sh", "-c", "echo out of cheese; exit 4"])");
   EXPECT_EQ(shell("quotasim run relay --subject g.json"), 3);
   EXPECT_THAT(read("err"), AllOf(HasSubstr("exited with code 4"), HasSubstr("out of cheese")));
+  write("g.json", R"({"kind": "relay", "start": ["false"]})");
+  EXPECT_EQ(shell("quotasim run --subject g.json"), 3);
+  EXPECT_THAT(read("err"), HasSubstr("never told ${port}"));
   write_relay_subject(R"(["true"])", R"(, "build": ["false"])");
   EXPECT_EQ(shell("quotasim run relay --subject g.json"), 3);
   EXPECT_THAT(read("err"), HasSubstr("its build ended with code 1"));

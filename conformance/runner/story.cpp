@@ -136,8 +136,8 @@ class Story : io::Pinned {
 
   Task<> perform(std::size_t index) {
     const scenario::Step& step = scenario_.steps[index];
-    Task<bool> action = std::visit([&](const auto& what) { return act(what, index); }, step.action);
-    const bool fired = co_await std::move(action);
+    const auto start = [&](const auto& action) { return act(action, index); };
+    const bool fired = co_await std::visit(start, step.action);
     if (fired) record(history::StepFired{index});
     const bool disturbs =
         step.at ? step.at->occurrence.has_value() : !std::holds_alternative<steps::Wait>(step.action);

@@ -70,7 +70,9 @@ class ExternalDriver final : public runner::Driver {
   Task<> start(const runner::Surroundings& surroundings) override {
     if (std::exchange(surroundings_, &surroundings) == nullptr) furnish();
     child_ = std::make_unique<Child>(host_, command(), program_.folder, output_);
-    const io::Instant deadline = real_now() + start_limit;
+    // One that was not told its port can never be ready, and only gets the time to say something.
+    const io::Duration limit = program_.variables_used.contains("port") ? start_limit : 2s;
+    const io::Instant deadline = real_now() + limit;
     while (true) {
       const auto answer = co_await ask(program_.ready_path);
       if (answer && (program_.ready_path.empty() || answer->succeeded())) break;
@@ -79,7 +81,8 @@ class ExternalDriver final : public runner::Driver {
             fmt::format("it exited with code {} before it was ready{}", *code, child_->last_words()));
       }
       if (real_now() > deadline) {
-        throw runner::SubjectUnusable("it was not ready after 60 s" + child_->last_words());
+        throw runner::SubjectUnusable("it was not ready after " + history::describe(limit) +
+                                      child_->last_words());
       }
       co_await clock_.sleep(5ms);
     }

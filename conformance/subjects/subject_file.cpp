@@ -96,14 +96,6 @@ class ProgramReader {
         traits.keys.emplace_back(made_up::keys.at(key));
       }
     }
-    const Words needed =
-        program_.kind == Kind::relay ? Words{"port", "upstream", "key1"} : Words{"port", "lark"};
-    for (const std::string_view name : needed) {
-      if (!program_.variables_used.contains(name)) {
-        root_["start"].fail(fmt::format(
-            R"(the program is never told ${{{}}}: use it in "start", "env" or a template)", name));
-      }
-    }
   }
 
   /// Checks the variables in a text. `complain` gets the place and the cause, and must throw.

@@ -65,16 +65,29 @@ class ProgramSubject final : public runner::Subject {
   }
 
  private:
+  /// The likeliest cause when a new subject does not work.
+  std::string what_it_was_not_told() const {
+    using Names = std::vector<std::string_view>;
+    for (const std::string_view name :
+         program_.kind == scenario::Kind::relay ? Names{"port", "upstream", "key1"} : Names{"port", "lark"}) {
+      if (program_.variables_used.contains(name)) continue;
+      return fmt::format("\nIt is never told ${{{}}}: use that in \"start\", \"env\" or a template.", name);
+    }
+    return "";
+  }
+
   void prepare() const {
     if (!program_.build.empty()) run_build(program_.build, program_.folder);
     const Scenario healthy = runner::healthy_story(program_.kind);
     history::History history;
     try {
       runner::play(healthy, program_.traits, *make_external_driver(program_, healthy), history);
+      runner::require_health(history);
     } catch (const runner::NoVerdict& trouble) {
       throw runner::SubjectUnusable(trouble.what());
+    } catch (const runner::SubjectUnusable& trouble) {
+      throw runner::SubjectUnusable(trouble.what() + what_it_was_not_told());
     }
-    runner::require_health(history);
   }
 
   std::optional<std::string> lacks_as_relay(const Scenario& scenario) const {

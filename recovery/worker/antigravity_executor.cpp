@@ -35,13 +35,15 @@ class TurnWatch {
 
     const std::span<const Step> ours = own_steps(readback->steps);
     const bool overtaken = !ours.empty() && &ours.back() != &readback->steps.back();
-    const auto last = std::find_if(ours.rbegin(), ours.rend(),
-                                   [](const Step& step) { return step.kind != Step::Kind::bookkeeping; });
-    if (last != ours.rend() && last->is_answer && (readback->idle || overtaken)) {
+    const Step* last = nullptr;
+    for (const Step& step : ours) {
+      if (step.kind != Step::Kind::bookkeeping) last = &step;
+    }
+    if (last != nullptr && last->is_answer && (readback->idle || overtaken)) {
       return Answer{.text = last->text};
     }
     // The server retries some errors by itself, and can look idle meanwhile.
-    if (last != ours.rend() && (stood_still || overtaken)) {
+    if (last != nullptr && (stood_still || overtaken)) {
       if (last->kind == Step::Kind::quota_error) return Failure::quota;
       if (last->kind == Step::Kind::other_error) return Failure::error;
     }
