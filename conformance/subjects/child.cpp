@@ -97,7 +97,7 @@ void run_unless_interrupted(io::real::Machine& machine, io::Task<> task) {
 }
 
 void run_build(const std::vector<std::string>& command, const std::filesystem::path& folder) {
-  io::real::Machine machine;
+  io::real::Machine machine(io::real::Machine::StopSignals::caught);
   std::string output;
   Child build(machine.host(), {.arguments = command}, folder, output);
   run_unless_interrupted(machine, await_build(build));

@@ -252,10 +252,12 @@ class ExternalDriver final : public runner::Driver {
 
   const Program& program_;
 
+  /// First, so that no signal can end us while there is a process or a folder to clean up.
+  io::real::Machine machine_{io::real::Machine::StopSignals::caught};
   Scratch scratch_;
   /// Absent if the scenario has no wait worth skipping.
   std::optional<FakeTime> fake_time_;
-  io::real::Machine machine_;
+
   io::Host host_ = machine_.host();
   io::Clock& clock_ = host_.clock;
   io::Duration jumped_{};

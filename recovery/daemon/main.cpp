@@ -22,7 +22,7 @@ io::Task<> until_stopped(io::real::Machine& machine, io::Task<> service) {
 
 template <class Config>
 void serve(Setup<Config> setup) try {
-  io::real::Machine machine;
+  io::real::Machine machine(io::real::Machine::StopSignals::caught);
   const auto database = store::Database::open_file(setup.state);
   // Finds relay::run or worker::run by the namespace of the configuration.
   machine.run(until_stopped(machine, run(machine.host(), *database, std::move(setup.config))));

@@ -69,10 +69,31 @@ struct Machine::Parts {
   std::unique_ptr<Processes> processes = make_processes({.context = context, .clock = clock});
   SystemRandom random;
   StandardErrorLog log{clock};
+  std::optional<asio::basic_signal_set<asio::io_context::executor_type>> stop_signals;
+  Signal signal_came{clock};
+  int caught_signal = 0;
 };
 
-Machine::Machine() : parts_(std::make_unique<Parts>()) {}
-Machine::~Machine() = default;
+Machine::Machine(StopSignals stop_signals) : parts_(std::make_unique<Parts>()) {
+  if (stop_signals == StopSignals::left_alone) return;
+  auto& signals = parts_->stop_signals.emplace(parts_->context, SIGINT, SIGTERM);
+  // Not under nohup, which has it ignored.
+  struct sigaction hangup{};
+  ::sigaction(SIGHUP, nullptr, &hangup);
+  if (hangup.sa_handler != SIG_IGN) signals.add(SIGHUP);
+  signals.async_wait([&parts = *parts_](boost::system::error_code error, int number) {
+    if (!error) parts.caught_signal = number;
+    parts.signal_came.notify();
+  });
+}
+
+// A signal that came while its owner was cleaning up takes effect now.
+Machine::~Machine() {
+  if (!parts_->stop_signals) return;
+  parts_->context.poll();
+  parts_->stop_signals.reset();
+  if (parts_->caught_signal != 0) (void)::raise(parts_->caught_signal);
+}
 
 Host Machine::host() {
   return {.clock = parts_->clock,
@@ -105,14 +126,8 @@ void Machine::run(Task<> task) {
 }
 
 Task<> Machine::until_asked_to_stop() {
-  const auto caught = std::make_shared<Signal>(parts_->clock);
-  asio::basic_signal_set<asio::io_context::executor_type> signals(parts_->context, SIGINT, SIGTERM);
-  // Not under nohup, which has it ignored.
-  struct sigaction hangup{};
-  ::sigaction(SIGHUP, nullptr, &hangup);
-  if (hangup.sa_handler != SIG_IGN) signals.add(SIGHUP);
-  signals.async_wait([caught](boost::system::error_code, int) { caught->notify(); });
-  co_await caught->wait();
+  while (parts_->caught_signal == 0) co_await parts_->signal_came.wait();
+  parts_->caught_signal = 0;
 }
 
 void Machine::jump(Duration distance) { parts_->clock.ahead += distance; }

@@ -10,13 +10,16 @@ namespace recovery::io::real {
 /// standard error.
 class Machine : Pinned {
  public:
-  Machine();
+  /// SIGINT, SIGTERM and SIGHUP.
+  enum class StopSignals : std::uint8_t { left_alone, caught };
+
+  explicit Machine(StopSignals stop_signals = StopSignals::left_alone);
   ~Machine();
 
   Host host();
   /// Runs the loop until the task ends.
   void run(Task<> task);
-  /// Ends on SIGINT, SIGTERM or SIGHUP, which it catches only while it waits.
+  /// Ends once a stop signal has been caught.
   Task<> until_asked_to_stop();
   /// Moves this machine's wall and monotonic time forward.
   void jump(Duration distance);
