@@ -88,6 +88,7 @@ Machine::Machine(StopSignals stop_signals) : parts_(std::make_unique<Parts>()) {
 }
 
 // A signal that came while its owner was cleaning up takes effect now.
+// NOLINTNEXTLINE(bugprone-exception-escape): polling throws only what a handler does, and ours do not
 Machine::~Machine() {
   if (!parts_->stop_signals) return;
   parts_->context.poll();
