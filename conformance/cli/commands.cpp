@@ -63,7 +63,7 @@ reports::Exit list(const Arguments& arguments) {
     if (!arguments.which.empty()) break;
     rows.clear();
     for (const rules::Rule& rule : rules::all_rules()) {
-      if (!(of_workers ? rule.judges_workers : rule.judges_relays)) continue;
+      if (!(of_workers ? rule.judges_workers() : rule.judges_relays())) continue;
       rows.push_back({{std::string(rule.name)},
                       {std::string(io::name_of(rule.force)), Tone::quiet},
                       {std::string(rule.summary)}});

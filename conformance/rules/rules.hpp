@@ -16,18 +16,20 @@ using Breaches = std::vector<Breach>;
 /// A safety rule binds every subject, and a promise only those that make it.
 BOOST_DEFINE_ENUM_CLASS(Force, safety, promise)
 
+enum class Scope : std::uint8_t { workers, relays, both };
+
 struct Rule {
   std::string_view name;
+  Scope scope;
   Force force;
-  bool judges_workers;
-  bool judges_relays;
-  std::string_view summary;
   Breaches (*check)(const history::History&);
+  std::string_view summary;
+
+  bool judges_workers() const { return scope != Scope::relays; }
+  bool judges_relays() const { return scope != Scope::workers; }
 };
 
 std::span<const Rule> all_rules();
-/// Null if there is no such rule.
-const Rule* find_rule(std::string_view name);
 
 inline constexpr std::string_view eventual_recovery_rule = "eventual-recovery";
 /// How long a worker is left in peace before it must have done its work.

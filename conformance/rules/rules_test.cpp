@@ -478,8 +478,8 @@ std::vector<Case> all_cases() {
 class RuleCase : public testing::TestWithParam<Case> {};
 
 TEST_P(RuleCase, IsBrokenByItsHistoryAndNotByTheNearMiss) {
-  const Rule* rule = find_rule(GetParam().rule);
-  ASSERT_NE(rule, nullptr);
+  const auto rule = std::ranges::find(all_rules(), GetParam().rule, &Rule::name);
+  ASSERT_NE(rule, all_rules().end());
   Tale breaking;
   GetParam().tell(breaking, true);
   const Breaches breaches = rule->check(breaking.history);

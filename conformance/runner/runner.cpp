@@ -30,7 +30,7 @@ void add_findings(std::vector<reports::Finding>& findings, std::string_view rule
 
 void apply_rules(const Scenario& scenario, const Traits& traits, const History& history, RunResult& result) {
   for (const rules::Rule& rule : rules::all_rules()) {
-    if (!(scenario.kind == scenario::Kind::relay ? rule.judges_relays : rule.judges_workers)) continue;
+    if (!(scenario.kind == scenario::Kind::relay ? rule.judges_relays() : rule.judges_workers())) continue;
     const bool binds = rule.force == rules::Force::safety || traits.promises.contains(rule.name);
     add_findings(binds ? result.violations : result.notes, rule.name, rule.check(history), history);
   }

@@ -32,10 +32,9 @@ constexpr store::Schema schema{.application_id = 0x574f524b, .version = 1, .tabl
     state TEXT NOT NULL, made_at INTEGER NOT NULL, maybe_posted_at INTEGER, posted_as TEXT NOT NULL,
     text TEXT NOT NULL, UNIQUE (request, id)) STRICT)"};
 
-template <class Id>
-std::vector<Id> ids_from(store::Query rows) {
-  std::vector<Id> ids;
-  for (Id id; rows.next(id);) ids.push_back(id);
+std::vector<RequestId> ids_from(store::Query rows) {
+  std::vector<RequestId> ids;
+  for (RequestId id; rows.next(id);) ids.push_back(id);
   return ids;
 }
 
@@ -238,14 +237,14 @@ std::vector<SessionId> Store::sessions_due(io::WallTime now) {
 
 // Each order is total, so that a simulated run does not depend on SQLite's choice of plan.
 std::vector<RequestId> Store::recoveries_due(io::WallTime now, int limit) {
-  return ids_from<RequestId>(
+  return ids_from(
       database_.query("SELECT id FROM requests INDEXED BY recoveries_due WHERE due <= ? AND state = 'failed' "
                       "ORDER BY due, arrival LIMIT ?",
                       now, limit));
 }
 
 std::vector<RequestId> Store::deliveries_due(io::WallTime now, int limit) {
-  return ids_from<RequestId>(database_.query(
+  return ids_from(database_.query(
       "SELECT id FROM requests WHERE delivery_due <= ? ORDER BY delivery_due, arrival LIMIT ?", now, limit));
 }
 
