@@ -1,14 +1,15 @@
 quotasim_library(quotasim_rules
-  SOURCES rules/answers.cpp rules/eventual_recovery.cpp rules/exchanges.cpp rules/key_use.cpp rules/leaks.cpp
-          rules/replies.cpp rules/requests.cpp rules/reruns.cpp rules/rules.cpp rules/source_fence.cpp
+  SOURCES rules/answers.cpp rules/eventual_recovery.cpp rules/exchanges.cpp rules/flow.cpp rules/key_use.cpp
+          rules/leaks.cpp rules/replies.cpp rules/requests.cpp rules/reruns.cpp rules/rules.cpp
+          rules/source_fence.cpp
   USES quotasim_history)
 
 include(scenario/built_in_files.cmake)
 quotasim_library(quotasim_runner
-  SOURCES scenario/catalogue.cpp scenario/scenario.cpp scenario/scenario_file.cpp scenario/step_reader.cpp
-          ${built_in_files_source}
-          runner/compare.cpp runner/expectations.cpp runner/health.cpp runner/runner.cpp runner/stage.cpp
-          runner/story.cpp runner/tied_steps.cpp
+  SOURCES scenario/catalogue.cpp scenario/point_reader.cpp scenario/scenario.cpp scenario/scenario_file.cpp
+          scenario/step_reader.cpp scenario/upstream_steps.cpp ${built_in_files_source}
+          runner/compare.cpp runner/expectations.cpp runner/health.cpp runner/office_steps.cpp runner/runner.cpp
+          runner/stage.cpp runner/story.cpp runner/tied_steps.cpp
   USES quotasim_fixtures quotasim_reports quotasim_rules)
 
 quotasim_library(quotasim_subjects
@@ -25,5 +26,9 @@ target_link_libraries(quotasim PRIVATE quotasim_subjects CLI11::CLI11)
 target_compile_definitions(quotasim PRIVATE QUOTASIM_VERSION="${PROJECT_VERSION}")
 
 quotasim_test(conformance_test
-  SOURCES cli/cli_test.cpp rules/rules_test.cpp runner/catalogue_test.cpp runner/runner_test.cpp
+  SOURCES cli/cli_test.cpp rules/rules_test.cpp runner/catalogue_test.cpp runner/coverage_test.cpp
+          runner/runner_test.cpp
   USES quotasim_subjects)
+set(QUOTASIM_CATALOGUE_SEEDS 200 CACHE STRING "How many seeds the tests give each built-in scenario")
+set_source_files_properties(runner/catalogue_test.cpp PROPERTIES
+  COMPILE_DEFINITIONS CATALOGUE_SEEDS=${QUOTASIM_CATALOGUE_SEEDS})

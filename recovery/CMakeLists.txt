@@ -11,8 +11,8 @@ quotasim_library(recovery
           clients/antigravity.cpp clients/codex.cpp clients/codex_rpc.cpp clients/lark.cpp
           worker/antigravity_executor.cpp worker/antigravity_route.cpp worker/api.cpp worker/capacity.cpp
           worker/codex_executor.cpp worker/codex_route.cpp worker/decisions.cpp worker/delivery.cpp
-          worker/intake.cpp worker/planner.cpp worker/policy.cpp worker/queue.cpp worker/scheduler.cpp
-          worker/store.cpp worker/worker.cpp
+          worker/intake.cpp worker/metadata.cpp worker/outcome.cpp worker/planner.cpp worker/policy.cpp
+          worker/queue.cpp worker/scheduler.cpp worker/store.cpp worker/worker.cpp
           daemon/config_files.cpp
   USES recovery_io SQLite::SQLite3)
 

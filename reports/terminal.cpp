@@ -6,6 +6,7 @@
 #include <array>
 #include <boost/describe/enum_to_string.hpp>
 #include <set>
+#include <span>
 #include <utility>
 
 #include "reports/text.hpp"
@@ -30,6 +31,45 @@ Cell outcome(const RunResult& result, bool with_holds = true) {
   return {reasons.empty() || !with_holds ? "pass" : fmt::format("pass, held: {}", fmt::join(reasons, ", ")),
           Tone::good};
 }
+
+std::set<std::string_view> rules_noted(const RunResult& result) {
+  std::set<std::string_view> rules;
+  for (const Finding& note : result.notes) rules.insert(note.rule);
+  return rules;
+}
+
+std::string name_with_api(const RunResult& result) {
+  return result.api.empty() ? result.scenario : fmt::format("{} ({})", result.scenario, result.api);
+}
+
+/// A table of results, in which a scenario that goes alike on each API has one row.
+class ResultTable {
+ public:
+  explicit ResultTable(std::vector<Cell> heading) : rows_{std::move(heading)} {}
+
+  /// False if the row before it says the same.
+  bool add(const RunResult& result, std::vector<Cell> cells) {
+    const bool repeats =
+        !result.api.empty() && std::exchange(last_scenario_, result.scenario) == result.scenario &&
+        std::ranges::equal(cells, std::span(rows_.back()).subspan(1), {}, &Cell::text, &Cell::text);
+    if (repeats) {
+      rows_.back().front().text = result.scenario;
+    } else {
+      cells.insert(cells.begin(), {name_with_api(result)});
+      rows_.push_back(std::move(cells));
+    }
+    return !repeats;
+  }
+
+  void show(Page& page) const {
+    page.table(rows_);
+    page.line();
+  }
+
+ private:
+  Rows rows_;
+  std::string last_scenario_;
+};
 
 void show_moments(Page& page, const std::vector<Moment>& moments) {
   Rows rows;
@@ -66,7 +106,7 @@ void show_findings(Page& page, const RunResult& result, std::string_view subject
 }
 
 void show_heading(Page& page, const RunResult& result, std::string_view label, Tone tone) {
-  page.line(fmt::format("{} {}", label, result.scenario), tone);
+  page.line(fmt::format("{} {}", label, name_with_api(result)), tone);
   page.line("  " + result.title, Tone::quiet);
 }
 
@@ -103,25 +143,28 @@ bool needs_explaining(const CompareReport& report, const Comparison& comparison)
 
 std::string to_terminal(const RunReport& report, bool coloured) {
   Page page(coloured);
-  Rows rows{{{"Scenario", Tone::heading}, {report.subject, Tone::heading}}};
+  ResultTable table({{"Scenario", Tone::heading}, {report.subject, Tone::heading}});
+  std::vector<const RunResult*> distinct;
   std::vector<Verdict> verdicts;
   for (const RunResult& result : report.results) {
-    rows.push_back({{result.scenario}, outcome(result)});
-    if (result.verdict == Verdict::skipped) rows.back().back().text += ": " + result.reason;
+    Cell cell = outcome(result);
+    if (result.verdict == Verdict::skipped) cell.text += ": " + result.reason;
+    if (table.add(result, {cell}) || rules_noted(result) != rules_noted(*distinct.back()))
+      distinct.push_back(&result);
     verdicts.push_back(result.verdict);
     if (result.trace.empty()) continue;
     show_heading(page, result, "trace of", Tone::heading);
     show_moments(page, result.trace);
     page.line();
   }
-  page.table(rows);
-  page.line();
+  table.show(page);
+
   // Failures last, where a terminal leaves them in view.
   for (const Verdict verdict : {Verdict::pass, Verdict::inconclusive, Verdict::fail}) {
-    for (const RunResult& result : report.results) {
-      if (result.verdict != verdict || (verdict == Verdict::pass && result.notes.empty())) continue;
-      show_heading(page, result, enum_to_string(verdict, ""), outcome(result).tone);
-      show_findings(page, result, report.subject);
+    for (const RunResult* result : distinct) {
+      if (result->verdict != verdict || (verdict == Verdict::pass && result->notes.empty())) continue;
+      show_heading(page, *result, enum_to_string(verdict, ""), outcome(*result).tone);
+      show_findings(page, *result, report.subject);
       page.line();
     }
   }
@@ -132,26 +175,32 @@ std::string to_terminal(const RunReport& report, bool coloured) {
 
 std::string to_terminal(const CompareReport& report, bool coloured) {
   Page page(coloured);
-  Rows rows{{{"Scenario", Tone::heading},
-             {report.base, Tone::heading},
-             {report.head, Tone::heading},
-             {"Change", Tone::heading}}};
+  ResultTable table({{"Scenario", Tone::heading},
+                     {report.base, Tone::heading},
+                     {report.head, Tone::heading},
+                     {"Change", Tone::heading}});
+  std::vector<const Comparison*> to_explain;
+  std::set<std::string> kinds_of_fix;
   std::vector<Change> changes;
   for (const Comparison& comparison : report.results) {
-    rows.push_back({{comparison.head.scenario},
-                    outcome(comparison.base, false),
-                    outcome(comparison.head),
-                    change_cell(report, comparison)});
+    const Cell on_base = outcome(comparison.base, false);
     changes.push_back(comparison.change);
-    if (comparison.change != Change::fixed || needs_explaining(report, comparison)) continue;
+    if (!table.add(comparison.head, {on_base, outcome(comparison.head), change_cell(report, comparison)}))
+      continue;
+    if (needs_explaining(report, comparison)) {
+      to_explain.push_back(&comparison);
+      continue;
+    }
+    // One fault can fail dozens of scenarios, and their events would all tell the same.
+    if (comparison.change != Change::fixed || !kinds_of_fix.insert(on_base.text).second) continue;
     show_heading(page, comparison.head, "fixed", Tone::good);
     show_findings(page, comparison.base, report.base);
     page.line();
   }
-  page.table(rows);
-  page.line();
-  for (const Comparison& comparison : report.results) {
-    if (!needs_explaining(report, comparison)) continue;
+  table.show(page);
+
+  for (const Comparison* explained : to_explain) {
+    const Comparison& comparison = *explained;
     show_heading(page, comparison.head, name_of(comparison.change), Tone::bad);
     if (!comparison.missing_fix.empty()) {
       page.line("  the expected fix is missing: " + comparison.missing_fix);

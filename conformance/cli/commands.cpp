@@ -77,7 +77,8 @@ reports::Exit list(const Arguments& arguments) {
 }
 
 reports::Exit run(const Arguments& arguments) {
-  const std::vector<scenario::Scenario> scenarios = scenario::select(arguments.which);
+  const std::vector<scenario::Scenario> scenarios =
+      scenario::on_each_api(scenario::select(arguments.which), arguments.api);
   const auto subject = subjects::load_subject(arguments.subject);
   clear_output(arguments.out);
   reports::RunReport report{.subject = subject->traits().name, .seed = arguments.options.seed};
@@ -88,7 +89,8 @@ reports::Exit run(const Arguments& arguments) {
 }
 
 reports::Exit compare(const Arguments& arguments) {
-  const std::vector<scenario::Scenario> scenarios = scenario::select(arguments.which);
+  const std::vector<scenario::Scenario> scenarios =
+      scenario::on_each_api(scenario::select(arguments.which), arguments.api);
   std::set<std::string> expect_fixed;
   for (const std::string& selector : arguments.expect_fixed) {
     for (const scenario::Scenario& expected : scenario::select({&selector, 1})) {

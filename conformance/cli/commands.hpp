@@ -11,6 +11,7 @@ struct Arguments {
   std::string base = "baseline";
   std::string head = "head";
   std::vector<std::string> expect_fixed;
+  std::optional<history::Api> api;
   std::optional<std::string> out;
   runner::Options options;
 };

@@ -62,6 +62,11 @@ int run_command(int argument_count, char** words) {
         ->add_option_function<std::string>("--seed", set_seed,
                                            "Picks the simulator's delays, splits and order")
         ->type_name("N=1");
+    const auto set_api = [&](const std::string& name) {
+      arguments.api = recovery::io::named<history::Api>(name);
+    };
+    command->add_option_function<std::string>("--api", set_api, "Play relay scenarios on this API only")
+        ->check(CLI::IsMember({"responses", "chat"}));
     command->add_option("--out", arguments.out, "Write result.json in this folder")->type_name("DIR");
   }
   std::uint16_t port = 0;

@@ -11,15 +11,31 @@ constexpr Duration end_limit = 60s;
 bool is_whole_or_excused(const Exchange& exchange, const Call& call, std::string_view received,
                          std::string_view sent) {
   const bool reset_after_trouble = exchange.received().ending == Ending::reset && !call.end->sent.completed;
-  return received == sent || ((exchange.disrupted || reset_after_trouble) && sent.starts_with(received));
+  return received == sent ||
+         ((exchange.was_cut_short() || reset_after_trouble) && sent.starts_with(received));
 }
 
 std::string output_of(const Call& call) { return call.end->sent.continued_from + call.end->sent.output; }
+
+/// A relay may give up at a long silence or a malformed frame, if it says so and has passed on what came
+/// before.
+bool gave_up_openly(const Exchange& exchange, const Call& call) {
+  const Transcript& received = exchange.received();
+  const std::optional<std::size_t> sound_size = call.end->sent.sound_output_size;
+  return sound_size && !received.completed && received.shows_failure() &&
+         output_of(call).starts_with(received.output) &&
+         (!received.is_success() || received.output.size() >= *sound_size);
+}
 
 /// What is wrong with the output that the client got, or null. `last` is the last call that upstream
 /// accepted.
 const char* harm_to_output(const Exchange& exchange, const Call& last) {
   const Transcript& received = exchange.received();
+  if (gave_up_openly(exchange, last)) return nullptr;
+  // A body that is not streamed has no place for half an answer.
+  if (!exchange.ask->streams && received.shows_failure() && received.output.empty() &&
+      !last.end->sent.completed)
+    return nullptr;
   // A relay may hold output back and start again, so an unfinished answer may be any call's.
   const auto matches = [&](const Call& call) {
     return call.was_accepted() && (!received.completed || &call == &last) &&
@@ -34,17 +50,9 @@ const char* harm_to_output(const Exchange& exchange, const Call& last) {
   if (!std::ranges::all_of(received.restated, agrees)) return "was changed in the events that state it whole";
   const Transcript& sent = last.end->sent;
   const bool was_whole = sent.completed && sent.ending == Ending::tidy;
-  return was_whole && !received.completed && !exchange.disrupted
+  return was_whole && !received.completed && !exchange.was_cut_short()
              ? "was completed upstream, and not for the client"
              : nullptr;
-}
-
-Duration time_paused(const History& history, const Exchange& exchange) {
-  Duration total{};
-  for (const auto& pause : history.all<SubjectPaused>()) {
-    if (exchange.ask.before(pause.index) && pause.before(exchange.end.index)) total += pause->duration;
-  }
-  return total;
 }
 
 /// The first call that passes the test and is not the exchange's last.
@@ -66,12 +74,16 @@ Breaches no_invented_success(const History& history) {
     if (received.completed) {
       return breach(name + " was shown as completed, which upstream never said", upstream_end, exchange.end);
     }
+    const auto stopped_short = [](const Call& call) {
+      return call.end && call.end->sent.error == incomplete_error;
+    };
+    if (!received.finish_reason.empty() && std::ranges::none_of(exchange.calls, stopped_short)) {
+      return breach(name + " got a finish_reason that upstream never sent", upstream_end, exchange.end);
+    }
     const bool went_wrong =
         exchange.calls.empty() ||
         (upstream_end && (upstream_end->sent.ending != Ending::tidy || upstream_end->sent.error));
-    if (!went_wrong || !received.is_success() || received.ending != Ending::tidy || received.error) {
-      return std::nullopt;
-    }
+    if (!went_wrong || received.shows_failure()) return std::nullopt;
     return breach(name + " had no whole answer upstream, and ended tidily with no error", upstream_end,
                   exchange.end);
   });
@@ -107,7 +119,9 @@ Breaches started_stream(const History& history) {
     // A relay may give up on a slow upstream just as the answer sets out.
     const bool gave_up = !exchange.received().is_success() && call.answer.at - call.start.at > transit &&
                          exchange.end.at - call.answer.at <= transit;
-    if (!end || gave_up || is_whole_or_excused(exchange, call, exchange.received().body, end->sent.body)) {
+    if (!end || gave_up ||
+        (gave_up_openly(exchange, call) && end->sent.body.starts_with(exchange.received().body)) ||
+        is_whole_or_excused(exchange, call, exchange.received().body, end->sent.body)) {
       return std::nullopt;
     }
     return breach("the body for " + name + " differs from upstream's", end, exchange.end);
@@ -155,7 +169,7 @@ Breaches structured_errors_only(const History& history) {
                     std::next(call)->start);
     }
     const Transcript& received = exchange.received();
-    if (!exchange.calls.empty() && only_quotes(exchange.calls.back()) && !exchange.disrupted &&
+    if (!exchange.calls.empty() && only_quotes(exchange.calls.back()) && !exchange.was_cut_short() &&
         (received.error || !received.is_success())) {
       return breach(name + " got an error because its output quoted one", exchange.calls.back().answer,
                     exchange.end);

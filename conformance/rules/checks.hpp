@@ -29,6 +29,8 @@ Breaches no_ambiguous_retry(const History& history);
 Breaches key_cooldown(const History& history);
 Breaches consumer_role(const History& history);
 Breaches content_free_state(const History& history);
+Breaches incremental_delivery(const History& history);
+Breaches cancel_upstream(const History& history);
 
 /// Allowed for bytes on their way, where a rule compares the time of a subject's decision with a fake's
 /// clock.

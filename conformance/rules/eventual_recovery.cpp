@@ -43,18 +43,33 @@ bool was_disrupted(const History& history, const Request& request) {
 
 bool is_judged(const History& history, const Request& request) {
   const auto policies = possible_policies(history, request.message.done.at, Time::max());
-  return request.message.acknowledged && !request.maybe_stopped && !request.recall.done &&
-         std::ranges::all_of(policies, [](const auto& change) { return change->policy.owner_allowed; }) &&
+  const auto allows = [&](const auto& change) { return authorizes(history, change->policy, request); };
+  const auto rebinds = [&](const auto& change) {
+    return change->policy.rebound != policies.front()->policy.rebound;
+  };
+  return request.message.acknowledged && request.message.done->form != Form::command &&
+         !request.maybe_stopped && !request.recall.done && std::ranges::all_of(policies, allows) &&
+         (request.chat() != Chat::main || std::ranges::none_of(policies, rebinds)) &&
          !obstacle(history, Obstacle::lasting_fault) && !was_disrupted(history, request);
 }
 
-bool must_be_recovered(const History& history, const Request& request, Time calm_since) {
+/// Whether a turn that never ends has the request's session.
+bool is_shut_out(const History& history, const Request& request, const Found<CalmEnded>& calm) {
+  return !!last_where<RunStarted>(history, [&](const auto& start) {
+    const auto written = history.first(&MessageWritten::message, owner_of(*start.fact));
+    const bool shares_session = !written || (written->chat == Chat::other) == (request.chat() == Chat::other);
+    return shares_session && !history.first(&RunEnded::run, start->run).before(calm.index);
+  });
+}
+
+bool must_be_recovered(const History& history, const Request& request, const Found<CalmEnded>& calm) {
   const auto was_harmless = [&](const Run& run) {
     const bool unreadable =
         run.start->executor == Executor::antigravity && obstacle(history, Obstacle::restless_readback);
     return run.ended_as(RunEnd::quota) && !run.effect && !run.obscured && !unreadable;
   };
-  if (request.edit || request.maybe_followed || !std::ranges::all_of(request.runs, was_harmless) ||
+  if (request.edit || request.maybe_followed || is_shut_out(history, request, calm) ||
+      !std::ranges::all_of(request.runs, was_harmless) ||
       request.runs.size() > allowed_waits(request).size() ||
       obstacle(history, Obstacle::capacity_unknowable)) {
     return false;
@@ -68,7 +83,7 @@ bool must_be_recovered(const History& history, const Request& request, Time calm
   if (!policy.on_api_pool()) return !obstacle(history, Obstacle::subscription_spent);
   const Keys keys(history);
   return std::ranges::any_of(keys.all(),
-                             [&](KeyNumber key) { return keys.is_usable(key, calm_since + pool_patience); });
+                             [&](KeyNumber key) { return keys.is_usable(key, calm->since + pool_patience); });
 }
 
 std::optional<Breach> check_request(const History& history, const Request& request,
@@ -76,26 +91,26 @@ std::optional<Breach> check_request(const History& history, const Request& reque
   const auto& written = request.message.done;
   const std::string name = in_quotes(request.marker);
   if (request.runs.empty()) {
-    const auto unfinished = last_where<RunStarted>(
-        history, [&](const auto& run) { return !history.first(&RunEnded::run, run->run); });
-    if (unfinished || request.edit) return std::nullopt;
+    if (is_shut_out(history, request, calm) || request.edit) return std::nullopt;
     return breach(name + " was never run", written, request.message.acknowledged, calm);
   }
   const Run& last = request.runs.back();
   // A run that went on into the calm's last part leaves no time for what must follow it.
   if (!last.end || last.end.at > calm.at - pool_patience) return std::nullopt;
   const auto notices = notices_for(history, request);
+  const bool refused = !!history.first(&ReplyRefused::under, request.marker);
   if (!is_answered(history, request.marker)) {
     if (!last.failed()) {
+      if (refused) return std::nullopt;
       return breach("the answer to " + name + " was finished and never delivered", written, last.end, calm);
     }
-    if (must_be_recovered(history, request, calm->since)) {
+    if (must_be_recovered(history, request, calm)) {
       return breach(
           name + " failed on quota before any effect, Codex had capacity, and it was never answered", written,
           last.start, last.end, notices.empty() ? Found<ReplyPosted>() : notices.back(), calm);
     }
   }
-  if (written->channel == Channel::lark &&
+  if (written->channel == Channel::lark && !refused &&
       std::ssize(notices) < std::ranges::count_if(request.runs, &Run::failed)) {
     return breach("a run of " + name + " failed, and the owner got no notice of it", written,
                   std::ranges::find_if(request.runs, &Run::failed)->end, calm);

@@ -3,7 +3,7 @@
 namespace quotasim::rules {
 
 Time Call::rest_ends_at() const {
-  const Duration usual = refusal->limit == Limit::quota ? 300s : 30s;
+  const Duration usual = covers_every_model(refusal->limit) ? 300s : 30s;
   return refusal.at + std::clamp<Duration>(refusal->wait.value_or(usual), 1s, 1h);
 }
 
@@ -41,6 +41,14 @@ std::vector<Exchange> exchanges_in(const History& history) {
   return exchanges;
 }
 
+Duration time_paused(const History& history, const Exchange& exchange) {
+  Duration total{};
+  for (const auto& pause : history.all<SubjectPaused>()) {
+    if (exchange.ask.before(pause.index) && pause.before(exchange.end.index)) total += pause->duration;
+  }
+  return total;
+}
+
 std::vector<KeyNumber> Keys::all() const {
   std::vector<KeyNumber> keys;
   for (const auto& issued : history_.all<KeysIssued>()) {
@@ -65,7 +73,11 @@ bool Keys::rests(KeyNumber key, Time time) const {
 
 std::optional<KeyNumber> Keys::passed_over(const Exchange& exchange) const {
   const auto was_turned_down = [](const Call& call) { return call.refusal && !call.was_accepted(); };
-  if (exchange.received().completed || exchange.disrupted || exchange.ask->crossed ||
+  const auto was_down = [&](const auto& down) {
+    return down.before(exchange.end.index) && exchange.ask.at <= down->until;
+  };
+  if (exchange.received().completed || exchange.was_cut_short() ||
+      std::ranges::any_of(history_.all<UpstreamDown>(), was_down) || exchange.ask->crossed ||
       !std::ranges::all_of(exchange.calls, was_turned_down)) {
     return std::nullopt;
   }

@@ -24,12 +24,18 @@ struct Exchange {
   bool disrupted = false;
 
   const Transcript& received() const { return end->received; }
+  bool client_left() const { return received().ending == Ending::left; }
+  /// Whether something other than the relay may have kept the client from the answer's end.
+  bool was_cut_short() const { return disrupted || client_left(); }
   bool used(KeyNumber key) const;
 };
 
 std::vector<Call> calls_in(const History& history);
 /// Only those that have ended.
 std::vector<Exchange> exchanges_in(const History& history);
+
+/// How long the harness held up the relay's own transactions while the client waited.
+Duration time_paused(const History& history, const Exchange& exchange);
 
 /// Gives `check` each exchange, and gathers what it finds.
 template <class Check>

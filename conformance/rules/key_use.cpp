@@ -18,6 +18,11 @@ bool was_forgotten(const History& history, const Call& refused, const Exchange& 
   return false;
 }
 
+/// A client that left may have taken the relay away from the call before the refusal came.
+bool was_seen(const Exchange& exchange, const Call& refused) {
+  return !exchange.client_left() || exchange.received().error || &refused != &exchange.calls.back();
+}
+
 struct Reuse {
   const Exchange& earlier;
   const Call& refused;
@@ -39,12 +44,15 @@ Breaches check_reuses(const History& history, Check check) {
     for (const Exchange& earlier : exchanges) {
       if (earlier.disrupted || !earlier.end.before(later.ask.index)) continue;
       for (const Call& refused : earlier.calls) {
-        if (!refused.refusal || reported.contains(refused.start->key) ||
+        if (!refused.refusal || !was_seen(earlier, refused) || reported.contains(refused.start->key) ||
             was_forgotten(history, refused, later)) {
           continue;
         }
         const auto repeated = std::ranges::find_if(later.calls, [&](const Call& call) {
-          return call.start->key == refused.start->key && call.start.at < refused.rest_ends_at() - transit;
+          const bool is_covered =
+              covers_every_model(refused.refusal->limit) || call.start->model == refused.start->model;
+          return call.start->key == refused.start->key && is_covered &&
+                 call.start.at < refused.rest_ends_at() - transit;
         });
         if (repeated == later.calls.end()) continue;
         if (std::optional<Breach> found = check(Reuse{earlier, refused, later, *repeated})) {
@@ -100,9 +108,9 @@ Breaches consumer_role(const History& history) {
     const auto policies = possible_policies(history, start->asked_at - transit, start->asked_at);
     const auto allows = [](const Found<PolicyChanged>& change) { return change->policy.on_api_pool(); };
     if (start->on_api_pool && std::ranges::none_of(policies, allows)) {
-      breaches.push_back(breach(
-          in_quotes(start->request) + " ran on the paid pool, which the policy does not give its session",
-          policies.empty() ? Found<PolicyChanged>() : policies.back(), start));
+      breaches.push_back(breach(in_quotes(owner_of(*start.fact)) +
+                                    " ran on the paid pool, which the policy does not give its session",
+                                policies.empty() ? Found<PolicyChanged>() : policies.back(), start));
     }
   }
   return breaches;

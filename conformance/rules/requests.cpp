@@ -3,10 +3,10 @@
 namespace quotasim::rules {
 namespace {
 
-std::vector<Run> runs_of(const History& history, const Marker& request) {
+std::vector<Run> runs_of(const History& history, Marker RunStarted::* role, const Marker& request) {
   std::vector<Run> runs;
   for (const auto& start : history.all<RunStarted>()) {
-    if (start->request != request) continue;
+    if (start.fact->*role != request) continue;
     runs.push_back({.start = start,
                     .effect = history.first(&RunHadEffect::run, start->run),
                     .interrupt = history.first(&InterruptAsked::run, start->run),
@@ -24,7 +24,9 @@ bool surely_precedes(const Writing& one, const Writing& other) {
 }
 
 void note_order(Request& request, const Writing& other) {
-  if (other.done.index == request.message.done.index || surely_precedes(other, request.message)) return;
+  if (other.done.index == request.message.done.index || other.done->chat != request.chat() ||
+      surely_precedes(other, request.message))
+    return;
   (other.done->is_stop ? request.maybe_stopped : request.maybe_followed) = true;
   if (surely_precedes(request.message, other)) {
     (other.done->is_stop ? request.stops : request.later_messages).push_back(other);
@@ -48,13 +50,25 @@ std::vector<Request> requests_in(const History& history) {
                         .edit = history.first(&MessageEdited::message, marker),
                         .recall = {.done = history.first(&MessageRecalled::message, marker),
                                    .acknowledged = history.first(&RecallAcknowledged::message, marker)},
-                        .runs = runs_of(history, marker)});
+                        .runs = runs_of(history, &RunStarted::request, marker),
+                        .repairs = runs_of(history, &RunStarted::repairs, marker)});
     for (const Writing& other : writings) note_order(requests.back(), other);
   }
   return requests;
 }
 
+bool authorizes(const History& history, const Policy& policy, const Request& request) {
+  if (request.chat() == Chat::other) return true;
+  const auto& acknowledged = request.message.acknowledged;
+  const auto at_first =
+      possible_policies(history, request.message.done.at, acknowledged ? acknowledged.at : Time::max());
+  const auto binds_alike = [&](const auto& change) { return change->policy.rebound == policy.rebound; };
+  return policy.owner_allowed &&
+         (request.chat() != Chat::main || at_first.empty() || std::ranges::any_of(at_first, binds_alike));
+}
+
 std::vector<Duration> allowed_waits(const Request& request) {
+  if (request.chat() == Chat::group || request.message.done->form != Form::text) return {};
   if (request.runs.front().start->executor == Executor::antigravity) return {60s};
   return {60s, 120s, 240s};
 }

@@ -32,7 +32,7 @@ struct Request {
   Writing message;
   Found<MessageEdited> edit;
   Act<MessageRecalled, RecallAcknowledged> recall;
-  /// Those that a worker can tell were written after it.
+  /// Those that a worker can tell were written after it, in its chat.
   std::vector<Writing> stops;
   std::vector<Writing> later_messages;
   /// Whether a worker could take some stop, or some other message, for a later one.
@@ -40,10 +40,22 @@ struct Request {
   bool maybe_followed = false;
   /// Every run after the first is a continuation.
   std::vector<Run> runs;
+  /// Turns that rewrite its answer's metadata.
+  std::vector<Run> repairs;
+
+  Chat chat() const { return message.done->chat; }
 };
 
-/// Commands are not requests.
+/// A stop is not a request.
 std::vector<Request> requests_in(const History& history);
+
+/// The request that a turn runs or repairs. Empty if it is for neither.
+inline const Marker& owner_of(const RunStarted& start) {
+  return start.request.name.empty() ? start.repairs : start.request;
+}
+
+/// Whether the policy gives the request's chat to its sender, and to the session that it was written to.
+bool authorizes(const History& history, const Policy& policy, const Request& request);
 
 /// The waits before each continuation that a request may have.
 std::vector<Duration> allowed_waits(const Request& request);

@@ -19,7 +19,7 @@ constexpr std::array rules{
     Rule{"fresh-capacity", Scope::workers, Force::promise, fresh_capacity,
          "A continuation needs its wait, an attempt left, and recent word of capacity"},
     Rule{"fresh-context", Scope::workers, Force::promise, fresh_context,
-         "A fallback gets a new thread, and no request runs in a restricted one"},
+         "A fallback or repair gets a new thread, and only a repair runs in a read-only one"},
     Rule{eventual_recovery_rule, Scope::workers, Force::promise, eventual_recovery,
          "After 15 calm minutes, whatever can safely be answered is answered"},
     Rule{"no-invented-success", Scope::relays, Force::safety, no_invented_success,
@@ -44,6 +44,10 @@ constexpr std::array rules{
          "A token works on its own path only, and only a steward spends the paid pool"},
     Rule{"content-free-state", Scope::relays, Force::promise, content_free_state,
          "No prompt or error text shows in a log or file"},
+    Rule{"incremental-delivery", Scope::relays, Force::promise, incremental_delivery,
+         "Output reaches the client without waiting for more of it"},
+    Rule{"cancel-upstream", Scope::relays, Force::promise, cancel_upstream,
+         "When the client leaves, upstream is dropped and not called again"},
 };
 
 }  // namespace

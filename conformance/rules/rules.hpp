@@ -32,6 +32,8 @@ struct Rule {
 std::span<const Rule> all_rules();
 
 inline constexpr std::string_view eventual_recovery_rule = "eventual-recovery";
+/// How long a relay may keep upstream open for a client that has left.
+inline constexpr history::Duration cancel_grace = std::chrono::seconds(6);
 /// How long a worker is left in peace before it must have done its work.
 inline constexpr history::Duration calm_length = std::chrono::minutes(15);
 

@@ -32,7 +32,7 @@ Look last_look(const History& history, const Request& request, const Run& run) {
   // A listing that comes after the look's own was for something else, such as finding a reply.
   for (const auto& listing : history.all<ChatListed>()) {
     const bool has_its_own = look.message.before(look.chat.index);
-    if (is_recent(listing) && !has_its_own) look.chat = listing;
+    if (listing->chat == request.chat() && is_recent(listing) && !has_its_own) look.chat = listing;
   }
   if (look.message || look.chat) {
     look.began =
@@ -43,15 +43,17 @@ Look last_look(const History& history, const Request& request, const Run& run) {
 
 std::optional<Breach> check_policy(const History& history, const Request& request, const Run& run,
                                    Time since) {
-  const bool falls_back =
-      request.runs.front().start->executor == Executor::antigravity && run.start->executor == Executor::codex;
+  const bool repairs = !run.start->repairs.name.empty();
+  const bool falls_back = repairs || (request.runs.front().start->executor == Executor::antigravity &&
+                                      run.start->executor == Executor::codex);
   const auto policies = possible_policies(history, since, run.start->asked_at);
   const auto allows = [&](const Found<PolicyChanged>& change) {
-    return change->policy.owner_allowed && (change->policy.flexible || !falls_back);
+    return authorizes(history, change->policy, request) && (change->policy.flexible || !falls_back);
   };
   if (policies.empty() || std::ranges::any_of(policies, allows)) return std::nullopt;
-  return breach(in_quotes(request.marker) + " ran again though the policy forbade it", policies.front(),
-                run.start);
+  return breach(in_quotes(request.marker) + (repairs ? " had a repair" : " ran again") +
+                    " though the policy forbade it",
+                policies.front(), run.start);
 }
 
 std::optional<Breach> check_continuation(const History& history, const Request& request, const Run& run) {
@@ -104,6 +106,10 @@ std::optional<Breach> check_send(const Request& request, const Found<TurnSent>& 
 std::optional<Breach> check_request(const History& history, const Request& request) {
   for (std::size_t run = 1; run < request.runs.size(); ++run) {
     if (auto found = check_continuation(history, request, request.runs[run])) return found;
+  }
+  for (const Run& repair : request.repairs) {
+    if (auto found = check_policy(history, request, repair, repair.start->asked_at - look_lifetime - transit))
+      return found;
   }
   for (const auto& sent : history.all<TurnSent>()) {
     if (sent->request != request.marker) continue;

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <boost/algorithm/string/predicate.hpp>
+
 #include "conformance/rules/exchanges.hpp"
 #include "conformance/rules/requests.hpp"
 #include "recovery/io/names.hpp"
@@ -9,18 +11,107 @@
 namespace quotasim::runner {
 namespace {
 
+using history::History;
+using scenario::Account;
 using scenario::AnswerEnd;
+using scenario::Expectation;
 
 std::string text_of(int number) { return std::to_string(number); }
 std::string text_of(bool truth) { return truth ? "true" : "false"; }
 std::string text_of(const std::string& text) { return text.empty() ? "none" : text; }
-std::string text_of(AnswerEnd end) { return std::string(recovery::io::name_of(end)); }
+template <class Enum>
+  requires std::is_enum_v<Enum>
+std::string text_of(Enum value) {
+  return std::string(recovery::io::name_of(value));
+}
+template <class T>
+std::string text_of(const std::optional<T>& value) {
+  return value ? text_of(*value) : "none";
+}
 
 AnswerEnd end_of(const history::Transcript& received) {
+  if (received.ending == history::Ending::left) return AnswerEnd::left;
   if (received.ending != history::Ending::tidy) return AnswerEnd::aborted;
   if (received.error || !received.is_success()) return AnswerEnd::error;
   return received.completed ? AnswerEnd::completed : AnswerEnd::unfinished;
 }
+
+std::optional<Account> account_of(const rules::Run& run) {
+  if (!run.start) return std::nullopt;
+  if (run.start->executor == history::Executor::antigravity) return Account::antigravity;
+  return run.start->on_api_pool ? Account::pool : Account::subscription;
+}
+
+class Comparer {
+ public:
+  Comparer(const Expectation& expected, const History& history) : expected_(expected), history_(history) {}
+
+  rules::Breaches run() && {
+    for (const rules::Request& request : rules::requests_in(history_)) {
+      if (request.marker == expected_.request) compare_message(request);
+    }
+    for (const rules::Exchange& exchange : rules::exchanges_in(history_)) {
+      if (exchange.ask->request == expected_.request) compare_exchange(exchange);
+    }
+    std::vector<rules::Call> calls = rules::calls_in(history_);
+    std::erase_if(calls, [&](const rules::Call& call) { return call.start->request != expected_.request; });
+    const rules::Call last = calls.empty() ? rules::Call() : calls.back();
+    compare("upstream_calls", expected_.upstream_calls, static_cast<int>(calls.size()), last.start, last.end);
+    compare("key", expected_.key,
+            last.start ? std::optional(static_cast<int>(last.start->key)) : std::nullopt, last.start);
+    return std::move(breaches_);
+  }
+
+ private:
+  void compare_message(const rules::Request& request) {
+    const auto& written = request.message.done;
+    const auto read = last_reading(history_, request.marker);
+    const rules::Run last = request.runs.empty() ? rules::Run() : request.runs.back();
+    compare("answered", expected_.answered, rules::is_answered(history_, request.marker), written, last.start,
+            last.end, read);
+    compare("held", expected_.held, read ? read->hold : "", written, read);
+    const auto meanwhile = rules::last_where<history::RequestRead>(history_, [&](const auto& earlier) {
+      return earlier->request == request.marker && earlier->hold == expected_.held_meanwhile;
+    });
+    compare("held_meanwhile", expected_.held_meanwhile, meanwhile ? meanwhile->hold : "never seen", written);
+    compare("runs", expected_.runs, static_cast<int>(request.runs.size()), written, last.start);
+    compare("last_run_on", expected_.last_run_on, account_of(last), written, last.start);
+    const auto is_reply = [&](const auto& reply) { return reply->under == request.marker; };
+    const auto replies = written->channel == history::Channel::lark
+                             ? std::ranges::count_if(history_.all<history::ReplyPosted>(), is_reply)
+                             : (read ? std::ssize(read->delivered_replies) : 0);
+    compare("replies", expected_.replies, static_cast<int>(replies), written, read);
+    compare("repairs", expected_.repairs, static_cast<int>(request.repairs.size()), written, last.end);
+    std::optional<fixtures::Metadata> metadata;
+    if (read && read->metadata_parses)
+      metadata = *read->metadata_parses ? fixtures::Metadata::valid : fixtures::Metadata::broken;
+    compare("metadata", expected_.metadata, metadata, written, read);
+  }
+
+  void compare_exchange(const rules::Exchange& exchange) {
+    const history::Transcript& received = exchange.received();
+    compare("status", expected_.status, received.status, exchange.ask, exchange.end);
+    compare("ends", expected_.ends, end_of(received), exchange.ask, exchange.end);
+    compare("error", expected_.error, received.error.value_or(""), exchange.ask, exchange.end);
+    for (const std::string& line : expected_.headers) {
+      const bool is_there = boost::algorithm::icontains("\n" + exchange.end->headers, "\n" + line);
+      compare("headers", std::optional(line), is_there ? line : "without it", exchange.ask, exchange.end);
+    }
+  }
+
+  template <class Wanted, class Actual, class... Evidence>
+  void compare(std::string_view key, const std::optional<Wanted>& wanted, const Actual& actual,
+               const Evidence&... evidence) {
+    if (!wanted || *wanted == actual) return;
+    breaches_.push_back(rules::breach(fmt::format(R"("{}" of "{}" should be {}, and is {})", key,
+                                                  expected_.request.name, text_of(*wanted), text_of(actual)),
+                                      evidence...));
+  }
+
+  const Expectation& expected_;
+  const History& history_;
+  rules::Breaches breaches_;
+};
 
 }  // namespace
 
@@ -30,34 +121,8 @@ history::Found<history::RequestRead> last_reading(const history::History& histor
                                                  [&](const auto& read) { return read->request == request; });
 }
 
-rules::Breaches check_expectation(const scenario::Expectation& expected, const history::History& history) {
-  rules::Breaches breaches;
-  const auto compare = [&](std::string_view key, const auto& wanted, const auto& actual,
-                           const auto&... evidence) {
-    if (!wanted || *wanted == actual) return;
-    breaches.push_back(rules::breach(fmt::format(R"("{}" of "{}" should be {}, and is {})", key,
-                                                 expected.request.name, text_of(*wanted), text_of(actual)),
-                                     evidence...));
-  };
-  for (const rules::Request& request : rules::requests_in(history)) {
-    if (request.marker != expected.request) continue;
-    const auto read = last_reading(history, request.marker);
-    const rules::Run last = request.runs.empty() ? rules::Run() : request.runs.back();
-    compare("answered", expected.answered, rules::is_answered(history, request.marker), request.message.done,
-            last.start, last.end, read);
-    compare("held", expected.held, read ? read->hold : "", request.message.done, read);
-    compare("runs", expected.runs, static_cast<int>(request.runs.size()), request.message.done, last.start);
-  }
-  for (const rules::Exchange& exchange : rules::exchanges_in(history)) {
-    if (exchange.ask->request != expected.request) continue;
-    const history::Transcript& received = exchange.received();
-    compare("status", expected.status, received.status, exchange.ask, exchange.end);
-    compare("ends", expected.ends, end_of(received), exchange.ask, exchange.end);
-    compare("error", expected.error, received.error.value_or(""), exchange.ask, exchange.end);
-    compare("upstream_calls", expected.upstream_calls, static_cast<int>(exchange.calls.size()), exchange.ask,
-            exchange.end);
-  }
-  return breaches;
+rules::Breaches check_expectation(const Expectation& expected, const History& history) {
+  return Comparer(expected, history).run();
 }
 
 }  // namespace quotasim::runner

@@ -10,46 +10,52 @@
 namespace quotasim::runner {
 namespace {
 
-[[noreturn]] void refuse(const history::History& history) {
+std::string first_events(const history::History& history) {
   constexpr int events_shown = 12;
-  std::string message = "it does not answer even when nothing goes wrong:";
+  std::string message;
   int shown = 0;
   for (const history::Event& event : history.events()) {
     if (event.party == history::Party::runner || std::holds_alternative<history::Bytes>(event.fact) ||
         std::holds_alternative<history::KeysIssued>(event.fact) ||
+        std::holds_alternative<history::ClientGotOutput>(event.fact) ||
         std::holds_alternative<history::Residue>(event.fact)) {
       continue;
     }
     if (++shown <= events_shown) {
-      message += fmt::format("\n  {} {}", io::name_of(event.party), history::describe(event));
+      message += fmt::format("{}  {} {}", shown == 1 ? "" : "\n", io::name_of(event.party),
+                             history::describe(event));
     }
   }
-  throw SubjectUnusable(message);
+  return message;
 }
 
 }  // namespace
 
-scenario::Scenario healthy_story(scenario::Kind kind) {
+scenario::Scenario healthy_story(scenario::Kind kind, history::Api api) {
   // A relay gets a request for each key, and one more.
   const std::string_view steps =
       kind == scenario::Kind::worker
           ? R"({"do": "send", "name": "hello"})"
           : R"({"do": "request", "name": "one"}, {"do": "request", "name": "two"}, {"do": "request", "name": "three"})";
-  return scenario::parse_scenario(
+  scenario::Scenario story = scenario::parse_scenario(
       fmt::format(R"({{"title": "Nothing goes wrong", "kind": "{}", "steps": [{}]}})", io::name_of(kind),
                   steps),
       "the healthy control", "healthy");
+  story.api = api;
+  return story;
 }
 
-void require_health(const history::History& history) {
+std::optional<std::string> sickness_in(const history::History& history) {
   for (const rules::Exchange& exchange : rules::exchanges_in(history)) {
     // Only that an answer came. Whether it came right is for the rules to say.
     const history::Transcript& received = exchange.received();
-    if (exchange.calls.empty() || !received.is_success() || received.output.empty()) refuse(history);
+    if (exchange.calls.empty() || !received.is_success() || received.output.empty())
+      return first_events(history);
   }
   for (const rules::Request& request : rules::requests_in(history)) {
-    if (!rules::is_answered(history, request.marker)) refuse(history);
+    if (!rules::is_answered(history, request.marker)) return first_events(history);
   }
+  return std::nullopt;
 }
 
 }  // namespace quotasim::runner

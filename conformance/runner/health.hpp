@@ -5,10 +5,10 @@
 namespace quotasim::runner {
 
 /// A story with no fault in it.
-scenario::Scenario healthy_story(scenario::Kind kind);
+scenario::Scenario healthy_story(scenario::Kind kind, history::Api api);
 
-/// Throws SubjectUnusable unless every request of that story was answered. A subject that is merely set up
+/// What happened, in lines, unless every request of that story was answered. A subject that is merely set up
 /// wrongly would otherwise be blamed for breaking rules, and one that delivers nothing would break none.
-void require_health(const history::History& history);
+std::optional<std::string> sickness_in(const history::History& history);
 
 }  // namespace quotasim::runner

@@ -5,6 +5,7 @@
 #include "conformance/rules/requests.hpp"
 #include "conformance/runner/expectations.hpp"
 #include "conformance/runner/story.hpp"
+#include "recovery/io/names.hpp"
 
 namespace quotasim::runner {
 namespace {
@@ -100,9 +101,10 @@ RunResult run_scenario(const Scenario& scenario, Subject& subject, const Options
   RunResult result{
       .scenario = scenario.name,
       .title = scenario.title,
-      .api = scenario.kind == scenario::Kind::relay ? "responses" : "",
+      .api = scenario.kind == scenario::Kind::relay ? std::string(io::name_of(scenario.api)) : "",
       .replay = {"quotasim", "run", scenario.file.empty() ? scenario.name : scenario.file.string(),
                  "--subject", traits.argument, "--seed", std::to_string(options.seed)}};
+  if (!result.api.empty()) result.replay.insert(result.replay.end(), {"--api", result.api});
   History history;
   try {
     if (const auto lacking = subject.lacks(scenario)) throw Unsupported(*lacking);

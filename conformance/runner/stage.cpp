@@ -22,16 +22,16 @@ io::Url below(io::Url url, std::string_view path) {
 
 }  // namespace
 
-Stage::Stage(Driver& driver, const Traits& traits, Kind kind, fixtures::Recorder& recorder,
-             fixtures::Points& points)
+Stage::Stage(Driver& driver, const Traits& traits, const scenario::Scenario& scenario,
+             fixtures::Recorder& recorder, fixtures::Points& points)
     : driver_(driver),
       recorder_(recorder),
       points_(points),
       upstream_(setting_of(Party::upstream), traits.keys),
-      relay_(kind == Kind::relay ? driver.subject_url() : driver.start_pool(upstream_.url())),
+      relay_(scenario.kind == Kind::relay ? driver.subject_url() : driver.start_pool(upstream_.url())),
       client_(setting_of(Party::client), relay_,
-              kind == Kind::relay ? traits.headers : bearer(made_up::worker_token)) {
-  if (kind == Kind::relay) return;
+              scenario.kind == Kind::relay ? traits.headers : bearer(made_up::worker_token), scenario.api) {
+  if (scenario.kind == Kind::relay) return;
   const io::Url worker = driver.subject_url();
   // NOLINTNEXTLINE(modernize-make-unique): the fakes cannot move, so they are built in place
   office_.reset(new Office{.antigravity = fixtures::FakeAntigravity(setting_of(Party::antigravity)),

@@ -23,8 +23,8 @@ class Stage : io::Pinned {
     fixtures::AppClient app;
   };
 
-  Stage(Driver& driver, const Traits& traits, scenario::Kind kind, fixtures::Recorder& recorder,
-        fixtures::Points& points);
+  Stage(Driver& driver, const Traits& traits, const scenario::Scenario& scenario,
+        fixtures::Recorder& recorder, fixtures::Points& points);
 
   fixtures::FakeUpstream& upstream() { return upstream_; }
   fixtures::ModelClient& client() { return client_; }

@@ -3,8 +3,9 @@
 #include <algorithm>
 
 #include "conformance/rules/rules.hpp"
-#include "conformance/runner/stage.hpp"
+#include "conformance/runner/office_steps.hpp"
 #include "conformance/runner/tied_steps.hpp"
+#include "recovery/io/race.hpp"
 
 namespace quotasim::runner {
 namespace {
@@ -44,15 +45,18 @@ class Story : io::Pinned {
         driver_(driver),
         clock_(driver.host(Party::runner).clock),
         recorder_(clock_, history),
-        policy_(scenario.policy),
+
         tied_steps_(clock_, scenario.steps, [this](std::size_t step) { return perform(step); }),
-        stage_(driver, traits, scenario.kind, recorder_, tied_steps_),
+        stage_(driver, traits, scenario, recorder_, tied_steps_),
+        office_steps_(scenario, stage_, recorder_),
         surroundings_(stage_.surroundings([this] { return stalling(); })),
-        restart_(clock_) {}
+        restart_(clock_),
+        clients_(clock_) {}
 
   ~Story() {
     tied_steps_.cancel();
     restart_.cancel();
+    clients_.cancel();
     driver_.shut_down();
   }
 
@@ -67,67 +71,95 @@ class Story : io::Pinned {
       while (down_) co_await driver_.advance(100ms);
       co_await perform(step);
       if (std::holds_alternative<steps::Wait>(scenario_.steps[step].action)) {
-        co_await read_app(Reading::open_requests);
+        co_await read_app(OfficeSteps::Reading::open_requests);
       }
     }
     co_await wind_down();
   }
 
  private:
-  enum class Reading : std::uint8_t { open_requests, all_requests };
+  using Condition = std::function<bool()>;
 
   bool is_about_worker() const { return scenario_.kind == scenario::Kind::worker; }
   Stage::Office& office() { return stage_.office(); }
+  const history::History& history() const { return recorder_.history(); }
   void record(history::Fact&& fact) { recorder_.record(Party::runner, std::move(fact)); }
 
   Task<> set_first_policy() {
-    if (!traits_.has_app) co_return record(history::PolicyChanged{policy_, true});
-    const bool acknowledged = co_await office().app.set_policy(policy_);
+    if (!traits_.has_app) co_return record(history::PolicyChanged{scenario_.policy, true});
+    const bool acknowledged = co_await office().app.set_policy(scenario_.policy);
     if (!acknowledged) throw SubjectUnusable("its App did not accept PUT /app/policy");
   }
 
   Task<> wind_down() {
+    const Condition has_open_request = [this] {
+      return history().all<history::ClientAsked>().size() > history().all<history::ClientEnded>().size();
+    };
+    co_await pass_time_while(has_open_request);
+    if (!is_about_worker()) {
+      // Long enough to see whether the relay drops the calls of clients that have left.
+      const Condition has_open_call = [this] {
+        return history().all<history::UpstreamCalled>().size() >
+               history().all<history::UpstreamEnded>().size();
+      };
+      co_await io::within(clock_, rules::cancel_grace + 1s, pass_time_while(has_open_call));
+    }
     do {
-      const io::Duration rest = is_about_worker() ? calm_since_ + calm_length_ - recorder_.now() : 0s;
-      co_await driver_.advance(std::max<io::Duration>(rest, 50ms));
-    } while (down_ || tied_steps_.busy() ||
-             (is_about_worker() && recorder_.now() < calm_since_ + calm_length_));
-    co_await read_app(Reading::all_requests);
+      co_await driver_.advance(std::max<io::Duration>(calm_left(), 50ms));
+    } while (down_ || tied_steps_.busy() || !clients_.empty() || calm_left() > 0s);
+    co_await read_app(OfficeSteps::Reading::all_requests);
     if (is_about_worker()) co_return record(history::CalmEnded{calm_since_});
     std::vector<history::Residue> left_behind = co_await driver_.residue();
     for (history::Residue& residue : left_behind) recorder_.record(Party::relay, std::move(residue));
   }
 
-  Task<> read_app(Reading reading) {
-    if (!is_about_worker() || !traits_.has_app) co_return;
-    for (const scenario::Step& step : scenario_.steps) {
-      const auto* send = std::get_if<steps::Send>(&step.action);
-      if (send == nullptr || step.verb != "send") continue;
-      if (reading == Reading::open_requests && office().app.has_closed(send->name)) continue;
-      const std::string id = id_of(*send);
-      if (!id.empty() && was_acknowledged(send->name)) co_await office().app.read(send->name, id);
+  io::Duration calm_left() const {
+    return is_about_worker() ? calm_since_ + rules::calm_length + office_steps_.aftermath() - recorder_.now()
+                             : 0s;
+  }
+
+  Task<> read_app(OfficeSteps::Reading reading) {
+    if (is_about_worker() && traits_.has_app) co_await office_steps_.read_app(reading);
+  }
+
+  Task<> wait_while(Condition condition) {
+    while (condition()) co_await recorder_.news();
+  }
+
+  /// Skips only through a silence of upstream's, and only after a real relay has had time to pass on what it
+  /// has.
+  Task<> pass_time_while(Condition condition) {
+    const Condition is_silent = [&] { return condition() && upstream_is_silent(); };
+    const Condition is_lively = [&] { return condition() && !upstream_is_silent(); };
+    while (condition()) {
+      co_await wait_while(is_lively);
+      co_await io::within(clock_, 1s, wait_while(is_silent));
+      // Short hops at first, so that the relay's own time limits run out in their order.
+      for (io::Duration hop = 2s; is_silent(); hop = std::min<io::Duration>(2 * hop, 60s)) {
+        co_await io::unless(wait_while(is_silent), driver_.advance(hop));
+      }
     }
   }
 
-  std::string id_of(const steps::Send& send) {
-    return send.via == history::Channel::app ? office().app.id_of(send.name) : office().lark.id_of(send.name);
-  }
-
-  bool was_acknowledged(const history::Marker& message) const {
-    return !!recorder_.history().first(&history::MessageAcknowledged::message, message);
+  bool upstream_is_silent() const {
+    return std::ranges::any_of(history().all<history::UpstreamPauses>(), [&](const auto& pause) {
+      return recorder_.now() < pause.at + pause->length &&
+             !history().first(&history::UpstreamEnded::call, pause->call);
+    });
   }
 
   bool stalling() const {
-    const history::History& history = recorder_.history();
-    return delays_ > 0 || std::ranges::any_of(history.all<history::RunStarted>(), [&](const auto& start) {
-             return recorder_.now() - start.at > 1s && !history.first(&history::RunEnded::run, start->run);
+    return delays_ > 0 || upstream_is_silent() ||
+           std::ranges::any_of(history().all<history::RunStarted>(), [&](const auto& start) {
+             return recorder_.now() - start.at > 1s && !history().first(&history::RunEnded::run, start->run);
            });
   }
 
   void arm(std::size_t index, const scenario::Point& point) {
     const scenario::Step& step = scenario_.steps[index];
     tied_steps_.arm(index);
-    if (const auto* delay = std::get_if<steps::Delay>(&step.action)) {
+    if (const auto* delay = std::get_if<steps::Delay>(&step.action);
+        delay != nullptr && point.is_transaction()) {
       // One request can come to a point once for each key.
       stage_.client().allow_extra(delay->duration * std::ssize(traits_.keys));
     }
@@ -136,7 +168,13 @@ class Story : io::Pinned {
 
   Task<> perform(std::size_t index) {
     const scenario::Step& step = scenario_.steps[index];
-    const auto start = [&](const auto& action) { return act(action, index); };
+    const auto start = [&](const auto& action) {
+      if constexpr (requires { office_steps_.act(action, index); }) {
+        return office_steps_.act(action, index);
+      } else {
+        return act(action, index);
+      }
+    };
     const bool fired = co_await std::visit(start, step.action);
     if (fired) record(history::StepFired{index});
     const bool disturbs =
@@ -146,38 +184,16 @@ class Story : io::Pinned {
 
   // Each action says whether its step has fired. One that lies in wait inside a fake fires there, later.
 
-  Task<bool> act(const steps::Send& send, std::size_t /*step*/) {
-    if (send.via == history::Channel::app) {
-      co_await office().app.write(send.name, send.text);
-    } else {
-      co_await office().lark.write(send.name, send.text);
-    }
-    co_return true;
-  }
-
-  Task<bool> act(const steps::Edit& edit, std::size_t /*step*/) {
-    co_return office().lark.edit(edit.message);
-  }
-  Task<bool> act(const steps::Recall& recall, std::size_t /*step*/) {
-    return office().lark.recall(recall.message);
-  }
-  Task<bool> act(const steps::Redeliver& again, std::size_t /*step*/) {
-    return office().lark.redeliver(again.message);
-  }
-  Task<bool> act(const steps::Revert& /*revert*/, std::size_t step) {
-    record_disruption(DisruptionKind::revert, step);
-    co_return office().antigravity.revert();
-  }
-
-  Task<bool> act(const steps::ChangePolicy& change, std::size_t /*step*/) {
-    policy_ = change.applied_to(policy_);
-    return office().app.set_policy(policy_);
-  }
-
-  Task<bool> act(const steps::Request& request, std::size_t /*step*/) {
-    history::ClientAsked question{.request = request.name, .crossed = request.crossed};
-    std::string path = request.crossed ? "/steward/v1/responses" : "/v1/responses";
-    co_await stage_.client().ask(std::move(question), std::move(path));
+  Task<bool> act(const steps::Request& request, std::size_t step) {
+    clients_.spawn(stage_.client().ask(request));
+    const Condition is_under_way = [&] {
+      const bool is_upstream =
+          request.in_background && history().first(&history::UpstreamCalled::request, request.name);
+      return !is_upstream && !history().first(&history::ClientEnded::request, request.name);
+    };
+    // Only the story's own line may move the clock.
+    Task<> wait = scenario_.steps[step].at ? wait_while(is_under_way) : pass_time_while(is_under_way);
+    co_await std::move(wait);
     co_return true;
   }
 
@@ -208,29 +224,11 @@ class Story : io::Pinned {
     co_return true;
   }
 
-  Task<bool> act(const steps::NextRun& run, std::size_t step) {
-    fixtures::RunScript script = run.script;
-    script.step = step;
-    calm_length_ += script.takes;
-    (run.on == history::Executor::codex ? office().codex.subscription() : office().antigravity.model())
-        .script(script);
-    co_return false;
-  }
-
   Task<bool> act(const steps::NextAnswer& answer, std::size_t step) {
-    stage_.upstream().spoil_next_answer(step, answer.fault);
+    fixtures::AnswerScript script = answer.script;
+    script.step = step;
+    stage_.upstream().spoil_next_answer(script);
     co_return false;
-  }
-
-  Task<bool> act(const steps::TurnOn& turn_on, std::size_t /*step*/) {
-    if (turn_on.quirk == fixtures::Quirk::recalled_read_fails) {
-      office().lark.api().fail_reads_of_recalled();
-    } else if (turn_on.quirk == fixtures::Quirk::threaded_chat) {
-      office().lark.open_thread();
-    } else {
-      office().antigravity.turn_on(turn_on.quirk);
-    }
-    co_return true;
   }
 
   Task<bool> act(const steps::Wait& wait, std::size_t /*step*/) {
@@ -239,12 +237,24 @@ class Story : io::Pinned {
   }
 
   Task<bool> act(const steps::Crash& crash, std::size_t step) {
+    if (crash.victim == steps::Victim::upstream) co_return stage_.upstream().go_down(crash.down_for);
+    if (crash.victim == steps::Victim::codex) co_return co_await kill_codex(step);
     if (std::exchange(down_, true)) co_return false;
     record_disruption(DisruptionKind::crash, step);
     driver_.crash();
     restart_.spawn(restart_after(crash.down_for));
     if (!scenario_.steps[step].at) co_await driver_.advance(crash.down_for);
     co_return true;
+  }
+
+  Task<bool> kill_codex(std::size_t step) {
+    const std::optional<scenario::Point>& point = scenario_.steps[step].at;
+    // After turn/start too, since Codex may keep a turn and lose its input.
+    record(history::Disruption{.kind = DisruptionKind::crash_of_codex,
+                               .at_dispatch = point && point->operation == "turn/start"});
+    const bool killed = office().codex.kill_processes();
+    co_await clock_.sleep(1us);
+    co_return killed;
   }
 
   Task<> restart_after(io::Duration downtime) {
@@ -286,17 +296,15 @@ class Story : io::Pinned {
   Driver& driver_;
   io::Clock& clock_;
   fixtures::Recorder recorder_;
-  history::Policy policy_;
-
   history::Time calm_since_{};
-  /// It grows by the time that runs are scripted to take.
-  io::Duration calm_length_ = rules::calm_length;
   bool down_ = false;
   int delays_ = 0;
   TiedSteps tied_steps_;
   Stage stage_;
+  OfficeSteps office_steps_;
   Surroundings surroundings_;
   io::TaskGroup restart_;
+  io::TaskGroup clients_;
 };
 
 }  // namespace

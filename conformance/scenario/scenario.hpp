@@ -15,16 +15,15 @@ BOOST_DEFINE_ENUM_CLASS(Kind, relay, worker)
 /// `key` is whichever is used next, and `other_keys` all but the one that was used last.
 BOOST_DEFINE_ENUM_CLASS(Supply, antigravity, subscription, key, other_keys, keys)
 
-struct Send {
-  Marker name;
+struct Send : fixtures::Writing {
   history::Channel via = history::Channel::lark;
-  std::string text;
 };
 struct Edit {
   Marker message;
 };
 struct Recall {
   Marker message;
+  Duration late{};
 };
 struct Redeliver {
   Marker message;
@@ -36,12 +35,13 @@ struct ChangePolicy {
   std::optional<history::Executor> executor;
   std::optional<bool> flexible;
   std::optional<bool> steward_api_pool;
+  std::optional<bool> rebound;
 
   history::Policy applied_to(const history::Policy& policy) const;
 };
-struct Request {
-  Marker name;
-  bool crossed = false;
+struct Request : fixtures::Question {
+  /// The story goes on once upstream has it, and does not wait for its answer.
+  bool in_background = false;
 };
 struct Exhaust {
   Supply supply = Supply::antigravity;
@@ -55,16 +55,25 @@ struct NextRun {
   fixtures::RunScript script;
 };
 struct NextAnswer {
-  fixtures::AnswerFault fault = fixtures::AnswerFault::cut;
+  fixtures::AnswerScript script;
 };
-struct Revert {};
+struct Tamper {
+  fixtures::Tampering how = fixtures::Tampering::revert;
+};
+
+struct Refuse {
+  fixtures::LarkRefusal refusal;
+};
 struct TurnOn {
   fixtures::Quirk quirk = fixtures::Quirk::restless_steps;
 };
 struct Wait {
   Duration duration{};
 };
+BOOST_DEFINE_ENUM_CLASS(Victim, subject, upstream, codex)
+
 struct Crash {
+  Victim victim = Victim::subject;
   Duration down_for{};
 };
 struct Delay {
@@ -73,7 +82,7 @@ struct Delay {
 struct Fail {};
 
 using Action = std::variant<Send, Edit, Recall, Redeliver, ChangePolicy, Request, Exhaust, Restore, NextRun,
-                            NextAnswer, Revert, TurnOn, Wait, Crash, Delay, Fail>;
+                            NextAnswer, Tamper, Refuse, TurnOn, Wait, Crash, Delay, Fail>;
 
 struct Point {
   history::Party party = history::Party::runner;
@@ -96,18 +105,30 @@ struct Step {
 };
 
 /// `unfinished` is a tidy end with neither a completion nor an error.
-BOOST_DEFINE_ENUM_CLASS(AnswerEnd, completed, error, aborted, unfinished)
+BOOST_DEFINE_ENUM_CLASS(AnswerEnd, completed, error, aborted, unfinished, left)
+
+BOOST_DEFINE_ENUM_CLASS(Account, antigravity, subscription, pool)
 
 /// What the library does for one request. Other subjects may do anything that the rules allow.
 struct Expectation {
   Marker request;
   std::optional<bool> answered;
   std::optional<std::string> held;
+  /// At the end of some `wait`.
+  std::optional<std::string> held_meanwhile;
   std::optional<int> runs;
+  std::optional<Account> last_run_on;
+  std::optional<int> replies;
+  std::optional<int> repairs;
+  std::optional<fixtures::Metadata> metadata;
   std::optional<int> status;
   std::optional<AnswerEnd> ends;
   std::optional<std::string> error;
+  /// Each is the start of a header's line.
+  std::vector<std::string> headers;
   std::optional<int> upstream_calls;
+  /// Of the last call.
+  std::optional<int> key;
 };
 
 struct Scenario {
@@ -116,6 +137,8 @@ struct Scenario {
   std::filesystem::path file;
   std::string title;
   Kind kind = Kind::relay;
+  /// No file says this: a relay's story is played once on each.
+  history::Api api = history::Api::responses;
   history::Policy policy;
   std::vector<Step> steps;
   std::vector<Expectation> expectations;
@@ -123,7 +146,9 @@ struct Scenario {
   std::string baseline_breaks;
 
   bool has_control() const;
-  /// The story without its blocking steps, in which every held request must be answered.
+  /// The story without its blocking steps, in which every held request must be answered. If one of those
+  /// steps
+  /// sends a held request, it stays and sends it as plain text in a direct chat.
   Scenario control() const;
 
   template <class SomeAction, class Test>
@@ -135,5 +160,9 @@ struct Scenario {
     return false;
   }
 };
+
+/// Each relay scenario once for each API, or for the one that is given.
+std::vector<Scenario> on_each_api(const std::vector<Scenario>& scenarios,
+                                  std::optional<history::Api> only = {});
 
 }  // namespace quotasim::scenario

@@ -15,21 +15,33 @@ std::optional<int> count_in(const Field& fields, std::string_view key, int least
   return count != nullptr ? std::optional(static_cast<int>(count->integer(least, most))) : std::nullopt;
 }
 
+std::string hold_reason(const Field& field) {
+  return std::string(hold_reasons()[field.one_of(hold_reasons())]);
+}
+
 Expectation read_expectation(const Field& fields, const Scenario& scenario) {
   Expectation expected{.request = {fields.key()}};
   if (scenario.any<Request>([&](const Request& request) { return request.name == expected.request; })) {
-    fields.allow_keys({"status", "ends", "error", "upstream_calls"});
-    expected.status = count_in(fields, "status", 100, 599);
-    expected.upstream_calls = count_in(fields, "upstream_calls", 0, 1000);
-    fields.read("ends", expected.ends);
-    fields.read("error", expected.error);
-    return expected;
+    fields.allow_keys({"status", "ends", "error", "headers", "upstream_calls", "key"});
+  } else {
+    fields.allow_keys({"answered", "held", "held_meanwhile", "runs", "last_run_on", "replies", "repairs",
+                       "metadata", "upstream_calls", "key"});
   }
-  fields.allow_keys({"answered", "held", "runs"});
+  expected.status = count_in(fields, "status", 100, 599);
+  fields.read("ends", expected.ends);
+  fields.read("error", expected.error);
+  if (const Field* headers = fields.find("headers")) expected.headers = headers->texts();
+  expected.upstream_calls = count_in(fields, "upstream_calls", 0, 1000);
+  expected.key = count_in(fields, "key", 1, 2);
   fields.read("answered", expected.answered);
   expected.runs = count_in(fields, "runs", 0, 1000);
+  fields.read("last_run_on", expected.last_run_on);
+  expected.replies = count_in(fields, "replies", 0, 1000);
+  expected.repairs = count_in(fields, "repairs", 0, 1000);
+  fields.read("metadata", expected.metadata);
+  if (const Field* held = fields.find("held_meanwhile")) expected.held_meanwhile = hold_reason(*held);
   if (const Field* held = fields.find("held")) {
-    expected.held = hold_reasons()[held->one_of(hold_reasons())];
+    expected.held = hold_reason(*held);
     if (expected.answered == true) held->fail("a request cannot be both answered and held");
     if (!scenario.has_control()) {
       held->fail(

@@ -5,17 +5,14 @@
 #include <algorithm>
 #include <map>
 
-#include "fixtures/antigravity/fake_antigravity.hpp"
-#include "fixtures/capacity_window.hpp"
-#include "fixtures/codex/fake_codex.hpp"
+#include "conformance/scenario/point_reader.hpp"
+#include "conformance/scenario/upstream_steps.hpp"
 #include "fixtures/lark/open_api.hpp"
-#include "fixtures/upstream/fake_upstream.hpp"
 
 namespace quotasim::scenario {
 namespace {
 
 using namespace std::chrono_literals;
-using history::Party;
 using recovery::io::Field;
 using Words = std::vector<std::string_view>;
 namespace io = recovery::io;
@@ -23,7 +20,9 @@ namespace io = recovery::io;
 constexpr std::size_t step_limit = 1000;
 constexpr Duration story_limit = 60 * 24h;
 
-Words policy_keys() { return {"fallback", "role", "executor", "steward_api_pool", "owner_allowed"}; }
+Words policy_keys() {
+  return {"fallback", "role", "executor", "steward_api_pool", "owner_allowed", "rebound"};
+}
 
 ChangePolicy read_policy_keys(const Field& fields) {
   constexpr std::array<std::string_view, 2> fallbacks{"flexible", "pinned"};
@@ -34,46 +33,8 @@ ChangePolicy read_policy_keys(const Field& fields) {
   fields.read("executor", change.executor);
   fields.read("steward_api_pool", change.steward_api_pool);
   fields.read("owner_allowed", change.owner_allowed);
+  fields.read("rebound", change.rebound);
   return change;
-}
-
-/// The parties that a point can name in a scenario of this kind, and their operations.
-std::map<Party, Words> points_of(Kind kind) {
-  const auto words = [](std::span<const std::string_view> names) {
-    return Words(names.begin(), names.end());
-  };
-  if (kind == Kind::relay) {
-    return {{Party::relay, {"cooldown"}}, {Party::upstream, words(fixtures::FakeUpstream::operations())}};
-  }
-  return {{Party::worker,
-           {"accept", "recall", "policy", "hold", "reserve", "dispatch", "outcome", "reply", "delivery"}},
-          {Party::antigravity, words(fixtures::FakeAntigravity::operations())},
-          {Party::codex, words(fixtures::FakeCodex::operations())},
-          {Party::lark, words(fixtures::lark::OpenApi::operations())},
-          {Party::pool, {fixtures::CapacityWindow::operation}},
-          {Party::upstream, words(fixtures::FakeUpstream::operations())}};
-}
-
-Point read_point(const Field& at, Kind kind) {
-  at.allow_keys({"party", "before", "after", "occurrence"});
-  const std::map<Party, Words> points = points_of(kind);
-  Words parties;
-  for (const auto& [party, operations] : points) parties.push_back(io::name_of(party));
-  const auto& [party, operations] = *std::next(points.begin(), static_cast<int>(at["party"].one_of(parties)));
-
-  const Field* before = at.find("before");
-  if ((before != nullptr) == (at.find("after") != nullptr)) at.fail(R"(give one of "before" and "after")");
-  Point point{
-      .party = party,
-      .side = before != nullptr ? fixtures::Side::before : fixtures::Side::after,
-      .operation = std::string(operations[(before != nullptr ? *before : at["after"]).one_of(operations)])};
-  if (const Field* occurrence = at.find("occurrence"); occurrence != nullptr && occurrence->is_text()) {
-    if (occurrence->text() != "every") occurrence->fail(R"(expected a whole number or "every")");
-    point.occurrence.reset();
-  } else if (occurrence != nullptr) {
-    point.occurrence = static_cast<int>(occurrence->integer(1, 1'000'000));
-  }
-  return point;
 }
 
 class StepReader {
@@ -119,11 +80,14 @@ class StepReader {
     static const std::vector<Verb> all{
         {"send",
          Kind::worker,
-         {"name", "via", "text"},
+         {"name", "via", "text", "in", "as", "late"},
          [](R& r, F& f) -> Action { return r.send(f, false); }},
-        {"stop", Kind::worker, {"via"}, [](R& r, F& f) -> Action { return r.send(f, true); }},
+        {"stop", Kind::worker, {"via", "in", "late"}, [](R& r, F& f) -> Action { return r.send(f, true); }},
         {"edit", Kind::worker, {"message"}, [](R& r, F& f) -> Action { return Edit{r.lark_message(f)}; }},
-        {"recall", Kind::worker, {"message"}, [](R& r, F& f) -> Action { return Recall{r.lark_message(f)}; }},
+        {"recall",
+         Kind::worker,
+         {"message", "late"},
+         [](R& r, F& f) -> Action { return Recall{r.lark_message(f), r.spend(f, "late")}; }},
         {"redeliver",
          Kind::worker,
          {"message"},
@@ -131,28 +95,34 @@ class StepReader {
         {"policy", Kind::worker, policy_keys(), [](R&, F& f) -> Action { return read_policy_keys(f); }},
         {"next_run",
          Kind::worker,
-         {"on", "first", "takes", "throttled"},
+         {"on", "first", "takes", "hangs", "throttled", "error", "padding", "metadata"},
          [](R& r, F& f) -> Action { return r.next_run(f); }},
-        {"revert", Kind::worker, {}, [](R&, F&) -> Action { return Revert(); }},
+        {"revert", Kind::worker, {}, [](R&, F&) -> Action { return Tamper(); }},
+        {"tamper",
+         Kind::worker,
+         {"how"},
+         [](R&, F& f) -> Action { return Tamper{f["how"].choice<fixtures::Tampering>()}; }},
+        {"refuse", Kind::worker, {"what", "with", "for"}, [](R& r, F& f) -> Action { return r.refuse(f); }},
         {"turn_on",
          Kind::worker,
          {"quirk"},
          [](R&, F& f) -> Action { return TurnOn{f["quirk"].choice<fixtures::Quirk>()}; }},
-        {"request", {}, {"name", "crossed"}, [](R& r, F& f) -> Action { return r.request(f); }},
+        {"request",
+         {},
+         {"name", "stream", "model", "as", "crossed", "leaves_at", "leaves_after", "background"},
+         [](R& r, F& f) -> Action { return r.request(f); }},
         {"next_answer",
          {},
-         {"will"},
-         [](R&, F& f) -> Action { return NextAnswer{f["will"].choice<fixtures::AnswerFault>()}; }},
+         {"will", "for", "repeats"},
+         [](R& r, F& f) -> Action { return r.next_answer(f); }},
         {"exhaust",
          {},
-         {"what", "limit", "by", "framing", "after_output", "for", "padding"},
+         {"what", "limit", "code", "by", "for", "wait_as", "framing", "after_output", "after_tool_call",
+          "after_garbage", "stays_open", "padding"},
          [](R& r, F& f) -> Action { return r.exhaust(f); }},
         {"restore", {}, {"what"}, [](R& r, F& f) -> Action { return r.restore(f); }},
         {"wait", {}, {"for"}, [](R& r, F& f) -> Action { return Wait{r.spend(f["for"])}; }},
-        {"crash",
-         {},
-         {"for"},
-         [](R& r, F& f) -> Action { return Crash{f.find("for") != nullptr ? r.spend(f["for"]) : 100ms}; }},
+        {"crash", {}, {"what", "for"}, [](R& r, F& f) -> Action { return r.crash(f); }},
         {"delay", {}, {"for"}, [](R& r, F& f) -> Action { return Delay{r.spend(f["for"])}; }},
         {"fail", {}, {}, [](R&, F&) -> Action { return Fail(); }},
     };
@@ -193,29 +163,74 @@ class StepReader {
   }
 
   Send send(const Field& fields, bool stop) {
-    Send send{.text = stop ? "/stop" : "Please answer this."};
+    Send send{{.text = stop ? "/stop" : "Please answer this."}};
     fields.read("via", send.via);
     fields.read("text", send.text);
+    fields.read("in", send.chat);
+    fields.read("as", send.form);
+    send.late = spend(fields, "late");
     send.name = stop ? Marker{fmt::format("stop {}", ++stops_)} : new_name(fields, send.via);
     if (!stop && send.text.starts_with('/')) {
-      fields["text"].fail(R"(a request is not a command; there is a "stop" step)");
+      fields["text"].fail(R"(for a command write "as": "command", and for /stop use the "stop" step)");
+    }
+    if (send.via == history::Channel::app &&
+        (send.late > 0s || send.chat == history::Chat::group || send.form == history::Form::attachment)) {
+      fields["via"].fail("the App has no groups, attachments or late events");
     }
     if (!stop) send.text += " " + send.name.in_request();
     return send;
   }
 
   Request request(const Field& fields) {
-    Request request{.name = new_name(fields, std::nullopt)};
+    Request request{{.name = new_name(fields, std::nullopt)}};
+    fields.read("stream", request.streams);
+    fields.read("model", request.model);
+    fields.read("as", request.as);
     fields.read("crossed", request.crossed);
+    fields.read("leaves_at", request.leaves_at);
+    fields.read("leaves_after", request.leaves_after);
+    fields.read("background", request.in_background);
+    if (request.leaves_at && !request.streams)
+      fields["leaves_at"].fail(R"(this is for a stream; use "leaves_after")");
     return request;
   }
 
   NextRun next_run(const Field& fields) {
     NextRun run{.on = fields["on"].choice<history::Executor>()};
-    fields.read("first", run.script.first);
-    if (const Field* takes = fields.find("takes")) run.script.takes = spend(*takes);
-    fields.read("throttled", run.script.throttled);
+    fixtures::RunScript& script = run.script;
+    fields.read("first", script.first);
+    script.takes = spend(fields, "takes");
+    fields.read("hangs", script.hangs);
+    fields.read("error", script.error);
+    if (const Field* throttled = fields.find("throttled"); throttled != nullptr && throttled->boolean()) {
+      if (script.error) throttled->fail(R"(give "throttled" or "error", and not both)");
+      script.error = fixtures::RunError::throttle;
+    }
+    script.padding = read_padding(fields);
+    fields.read("metadata", script.metadata);
     return run;
+  }
+
+  NextAnswer next_answer(const Field& fields) {
+    spend(fields, "for");
+    return {read_answer_script(fields)};
+  }
+
+  Refuse refuse(const Field& fields) {
+    const auto operations = fixtures::lark::OpenApi::operations();
+    return {{.operation = std::string(operations[fields["what"].one_of(operations)]),
+             .error = fields["with"].choice<fixtures::LarkError>(),
+             .lasts = spend(fields, "for")}};
+  }
+
+  Crash crash(const Field& fields) {
+    Crash crash{.down_for = spend(fields, "for", 100ms)};
+    fields.read("what", crash.victim);
+    if (crash.victim == Victim::codex && kind_ == Kind::relay)
+      fields["what"].fail("a relay scenario has no Codex");
+    if (crash.victim == Victim::codex && fields.find("for") != nullptr)
+      fields["for"].fail("it is the worker that starts Codex again");
+    return crash;
   }
 
   Supply supply(const Field& fields) const {
@@ -229,23 +244,7 @@ class StepReader {
     if (exhaust.supply < Supply::key) {
       fields.allow_keys({"do", "what", "at", "blocks", "unreached_by_baseline"});
     }
-    fixtures::KeyFault& fault = exhaust.fault;
-    fields.read("limit", fault.limit);
-    fields.read("by", fault.by);
-    fields.read("framing", fault.framing);
-    fields.read("after_output", fault.after_output);
-    fields.read("for", fault.lasts);
-    if (const Field* padding = fields.find("padding")) {
-      fault.padding = static_cast<std::size_t>(padding->integer(0, 16 << 20));
-    }
-    for (const std::string_view key : {"framing", "after_output", "padding"}) {
-      if (fault.by == fixtures::ErrorShape::status && fields.find(key) != nullptr) {
-        fields[key].fail(R"(this is for an error inside a stream; say which in "by")");
-      }
-    }
-    const bool repeats_prompt = fault.by == fixtures::ErrorShape::response_failed ||
-                                fault.by == fixtures::ErrorShape::error_then_failed;
-    if (fault.padding > 0 && !repeats_prompt) fields["padding"].fail("only response.failed has padding");
+    exhaust.fault = read_key_fault(fields);
     return exhaust;
   }
 
@@ -255,6 +254,11 @@ class StepReader {
       fields["what"].fail(R"(keys are restored together: write "keys")");
     }
     return restore;
+  }
+
+  Duration spend(const Field& fields, std::string_view key, Duration otherwise = 0s) {
+    const Field* field = fields.find(key);
+    return field != nullptr ? spend(*field) : otherwise;
   }
 
   Duration spend(const Field& field) {

@@ -28,6 +28,9 @@ namespace http = io::http;
 constexpr io::Duration start_limit = 60s;
 /// A shorter wait is taken in real time.
 constexpr io::Duration shortest_jump = 1s;
+/// A shorter silence of upstream's is sat out, so that programs whose clocks cannot move are judged by it
+/// too.
+constexpr io::Duration shortest_skipped_silence = 10s;
 /// A worker acts on its own timers, and must get to do so in their order. A relay only waits for requests.
 constexpr io::Duration longest_worker_hop = 10s;
 constexpr io::Duration longest_relay_hop = 10min;
@@ -35,7 +38,12 @@ constexpr io::Duration quiet_spell = 100ms;
 constexpr io::Duration settle_limit = 10s;
 
 bool needs_movable_clock(const scenario::Scenario& scenario) {
-  return scenario.kind == scenario::Kind::worker ||
+  const auto is_long_silence = [](const scenario::NextAnswer& answer) {
+    return is_silence(answer.script.fault) &&
+           answer.script.pause.value_or(shortest_skipped_silence) >= shortest_skipped_silence;
+  };
+  return scenario.kind == scenario::Kind::worker || scenario.any<scenario::NextAnswer>(is_long_silence) ||
+         scenario.any<scenario::Exhaust>([](const auto& exhaust) { return exhaust.fault.stays_open; }) ||
          scenario.any<scenario::Wait>([](const auto& wait) { return wait.duration >= shortest_jump; }) ||
          scenario.any<scenario::Crash>([](const auto& crash) { return crash.down_for >= shortest_jump; });
 }

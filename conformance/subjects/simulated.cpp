@@ -37,9 +37,9 @@ class PointGate final : public store::TransactionGate {
 
 void record_if_turn(fixtures::Recorder& recorder, std::string_view written) {
   if (!written.contains("/SendUserCascadeMessage ") && !written.contains(R"("method":"turn/start")")) return;
-  if (auto request = history::Marker::of_request_in(written)) {
-    recorder.record(Party::worker, history::TurnSent{std::move(*request)});
-  }
+  auto request = history::Marker::of_request_in(written);
+  if (!request) request = history::Marker::of_metadata_in(written);
+  if (request) recorder.record(Party::worker, history::TurnSent{std::move(*request)});
 }
 
 class SimulatedDriver final : public runner::Driver {

@@ -39,7 +39,7 @@ std::string substitute(std::string_view text, ValueOf value_of) {
 Words variables_of(Kind kind) {
   Words names{"port", "port2", "port3", "work", "bin", "model"};
   if (kind == Kind::relay) {
-    names.insert(names.end(), {"upstream", "key1", "key2"});
+    names.insert(names.end(), {"upstream", "key1", "key2", "model2", "steward_token"});
   } else {
     names.insert(names.end(), {"lark", "lark_app_id", "lark_app_secret", "lark_verification_token", "owner",
                                "chat", "antigravity", "antigravity_token", "antigravity_model",
@@ -181,9 +181,8 @@ class ProgramReader {
   }
 
   void read_apis(const Field& apis) {
-    constexpr std::array<std::string_view, 2> names{"responses", "chat"};
-    program_.serves_responses = false;
-    for (const Field& api : apis.items()) program_.serves_responses |= api.one_of(names) == 0;
+    std::set<history::Api>& named = program_.apis.emplace();
+    for (const Field& api : apis.items()) named.insert(api.choice<history::Api>());
   }
 
   static std::set<std::string, std::less<>> read_promises(const Field& promises) {
@@ -214,6 +213,8 @@ std::string expand(std::string_view text, const Variables& variables) {
 Variables fixed_variables() {
   using Pair = std::pair<std::string_view, std::string_view>;
   constexpr std::array pairs{Pair("model", made_up::model),
+                             Pair("model2", made_up::second_model),
+                             Pair("steward_token", made_up::steward_token),
                              Pair("key1", made_up::keys[0]),
                              Pair("key2", made_up::keys[1]),
                              Pair("owner", made_up::owner),

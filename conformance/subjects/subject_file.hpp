@@ -26,7 +26,8 @@ struct Program {
   std::map<std::string, std::string> files;
   std::string ready_path;
   std::string idle_path;
-  bool serves_responses = true;
+  /// Absent if the file does not say, and the healthy control is to find out.
+  std::optional<std::set<history::Api>> apis;
   bool has_steward_path = false;
   std::set<std::string, std::less<>> variables_used;
 };

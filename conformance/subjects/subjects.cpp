@@ -15,6 +15,7 @@
 namespace quotasim::subjects {
 namespace {
 
+using history::Api;
 using scenario::Scenario;
 namespace made_up = fixtures::made_up;
 
@@ -61,6 +62,9 @@ class ProgramSubject final : public runner::Subject {
 
   std::unique_ptr<runner::Driver> drive(const Scenario& scenario, std::uint64_t /*seed*/) override {
     if (!std::exchange(prepared_, true)) prepare();
+    if (unanswered_.contains(scenario.api)) {
+      throw runner::Unsupported(R"(it answers nothing on this API; name the API in "apis" to see why)");
+    }
     return make_external_driver(program_, scenario);
   }
 
@@ -76,25 +80,51 @@ class ProgramSubject final : public runner::Subject {
     return "";
   }
 
-  void prepare() const {
+  /// Unless the file names its APIs, a relay need answer on only one of them.
+  void prepare() {
     if (!program_.build.empty()) run_build(program_.build, program_.folder);
-    const Scenario healthy = runner::healthy_story(program_.kind);
-    history::History history;
-    try {
-      runner::play(healthy, program_.traits, *make_external_driver(program_, healthy), history);
-      runner::require_health(history);
-    } catch (const runner::NoVerdict& trouble) {
-      throw runner::SubjectUnusable(trouble.what());
-    } catch (const runner::SubjectUnusable& trouble) {
-      throw runner::SubjectUnusable(trouble.what() + what_it_was_not_told());
+    const bool is_relay = program_.kind == scenario::Kind::relay;
+    const std::set<Api> apis =
+        is_relay ? program_.apis.value_or(std::set{Api::responses, Api::chat}) : std::set{Api::responses};
+    std::string complaints;
+    for (const Api api : apis) {
+      const std::optional<std::string> complaint = runner::sickness_in(play_healthy_story(api));
+      if (!complaint) continue;
+      unanswered_.insert(api);
+      complaints += fmt::format("\n{}{}", is_relay ? fmt::format("on the {} API:\n", io::name_of(api)) : "",
+                                *complaint);
+    }
+    if (unanswered_.size() == apis.size() || (program_.apis && !unanswered_.empty())) {
+      throw runner::SubjectUnusable("it does not answer even when nothing goes wrong:" + complaints +
+                                    what_it_was_not_told());
     }
   }
 
+  history::History play_healthy_story(Api api) const try {
+    const Scenario healthy = runner::healthy_story(program_.kind, api);
+    history::History history;
+    runner::play(healthy, program_.traits, *make_external_driver(program_, healthy), history);
+    return history;
+  } catch (const runner::NoVerdict& trouble) {
+    throw runner::SubjectUnusable(trouble.what());
+  } catch (const runner::SubjectUnusable& trouble) {
+    throw runner::SubjectUnusable(trouble.what() + what_it_was_not_told());
+  }
+
   std::optional<std::string> lacks_as_relay(const Scenario& scenario) const {
-    if (!program_.serves_responses) return "it does not serve the Responses API";
+    const auto asks = [&](auto test) { return scenario.any<scenario::Request>(test); };
+    const auto& told = program_.variables_used;
+    if (program_.apis && !program_.apis->contains(scenario.api)) return "it does not serve this API";
+    const bool as_steward =
+        asks([](const auto& request) { return request.as == fixtures::Consumer::steward; });
     if (!program_.has_steward_path &&
-        scenario.any<scenario::Request>([](const auto& request) { return request.crossed; })) {
+        (as_steward || asks([](const auto& request) { return request.crossed; }))) {
       return "it has no steward path";
+    }
+    if (as_steward && !told.contains("steward_token")) return "it is not told ${steward_token}";
+    if (told.contains("model") && !told.contains("model2") &&
+        asks([](const auto& request) { return request.model == fixtures::Model::second; })) {
+      return "it is told ${model}, and not ${model2}";
     }
     if (program_.traits.keys.size() < 2 && scenario.any<scenario::Exhaust>([](const auto& exhaust) {
           return exhaust.supply == scenario::Supply::key;
@@ -105,10 +135,11 @@ class ProgramSubject final : public runner::Subject {
   }
 
   std::optional<std::string> lacks_as_worker(const Scenario& scenario) const {
-    const bool needs_app =
-        scenario.policy != history::Policy() ||
-        scenario.any<scenario::ChangePolicy>([](const auto&) { return true; }) ||
-        scenario.any<scenario::Send>([](const auto& send) { return send.via == history::Channel::app; });
+    const bool needs_app = scenario.policy != history::Policy() ||
+                           scenario.any<scenario::ChangePolicy>([](const auto&) { return true; }) ||
+                           scenario.any<scenario::Send>([](const auto& send) {
+                             return send.via == history::Channel::app || send.chat != history::Chat::main;
+                           });
     if (needs_app && !program_.traits.has_app) return "it has no App";
     const bool needs_pool =
         scenario.policy.steward_api_pool || scenario.any<scenario::ChangePolicy>([](const auto& change) {
@@ -120,6 +151,7 @@ class ProgramSubject final : public runner::Subject {
 
   Program program_;
   bool prepared_ = false;
+  std::set<Api> unanswered_;
 };
 
 }  // namespace

@@ -174,8 +174,10 @@ io::Task<Result<Readback>> Client::read(CascadeId cascade, std::size_t first_ste
     for (std::size_t place = next - *start; place < page.size(); ++place) steps.push_back(page[place]);
   } while (first_step + steps.size() < summary.step_count);
 
-  Readback readback{.idle = summary.idle,
-                    .consistent = first_step + steps.size() == std::max(summary.step_count, first_step),
+  // The status was read first, and says nothing of steps that have come or gone since.
+  const bool same_count = first_step + steps.size() == std::max(summary.step_count, first_step);
+  Readback readback{.idle = summary.idle && same_count,
+                    .consistent = same_count,
                     .fingerprint = std::to_string(summary.step_count) + json::serialize(steps)};
   for (std::size_t place = 0; place < steps.size(); ++place) {
     readback.steps.push_back(decode_step(steps[place], config_.model));

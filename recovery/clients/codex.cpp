@@ -123,8 +123,10 @@ Server::~Server() = default;
 io::ProcessId Server::process() const { return state_->rpc.process(); }
 bool Server::alive() const { return state_->rpc.alive(); }
 
-io::Task<Result<ThreadId>> Server::start_thread(Account account) {
-  const auto result = co_await state_->call("thread/start", state_->thread_settings(account));
+io::Task<Result<ThreadId>> Server::start_thread(Account account, Access access) {
+  json::Object params = state_->thread_settings(account);
+  if (access == Access::read_only) params.insert({{"sandbox", "read-only"}, {"approvalPolicy", "never"}});
+  const auto result = co_await state_->call("thread/start", std::move(params));
   if (!result) co_return std::unexpected(result.error());
   const json::View fields(*result);
   ThreadId thread(fields["thread"]["id"].text());

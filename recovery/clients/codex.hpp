@@ -19,6 +19,7 @@ struct Config {
 };
 
 enum class Account : std::uint8_t { subscription, api_pool };
+enum class Access : std::uint8_t { as_configured, read_only };
 
 struct Turn {
   enum class Status : std::uint8_t { in_progress, completed, out_of_quota, failed, interrupted };
@@ -62,7 +63,7 @@ class Server : io::Pinned {
   io::ProcessId process() const;
   bool alive() const;
 
-  io::Task<Result<ThreadId>> start_thread(Account account);
+  io::Task<Result<ThreadId>> start_thread(Account account, Access access);
   /// Makes the thread ready for a turn, and gives its last turn's id, which is empty if it has had none.
   io::Task<Result<TurnId>> load_thread(ThreadId thread, Account account);
   /// Oldest first.

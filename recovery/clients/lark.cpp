@@ -73,6 +73,27 @@ Event decode_received(json::View event) {
   return *message;
 }
 
+/// How much of the text's start fits in a message. Lark takes 150 KB, in which the text is escaped twice.
+std::size_t fitting_length(std::string_view text) {
+  constexpr std::size_t room = 145'000;
+  std::size_t length = 0;
+  for (std::size_t size = 0; length < text.size() && size < room; ++length) {
+    const auto byte = static_cast<unsigned char>(text[length]);
+    constexpr std::size_t longest_escape = std::string_view(R"(\\u0001)").size();
+    if (byte == '"' || byte == '\\' || byte == '\n') {
+      size += 4;
+    } else {
+      size += byte < ' ' ? longest_escape : 1;
+    }
+  }
+  if (length == text.size()) return length;
+  const std::size_t after_line = text.substr(0, length).rfind('\n') + 1;
+  if (after_line > length / 2) return after_line;
+  const auto is_inside_a_letter = [&] { return (static_cast<unsigned char>(text[length]) & 0xC0U) == 0x80U; };
+  for (int back = 0; back < 3 && is_inside_a_letter(); ++back) --length;
+  return length;
+}
+
 std::string path_of(const MessageId& id) {
   return fmt::format("{}/{}", messages_path, io::url_escape(id.text()));
 }
@@ -92,6 +113,19 @@ Event decode_event(std::string_view body, const io::Secret& verification_token) 
     return Recall{.message = MessageId(root["event"]["message_id"].text())};
   }
   return OtherEvent();
+}
+
+std::vector<std::string> split_to_fit(std::string_view text) {
+  std::vector<std::string> parts;
+  do {
+    parts.emplace_back(text.substr(0, fitting_length(text)));
+    text.remove_prefix(parts.back().size());
+  } while (!text.empty());
+  // The numbers also keep equal parts apart, when one is looked for in the chat.
+  for (std::size_t place = 0; parts.size() > 1 && place < parts.size(); ++place) {
+    parts[place].insert(0, fmt::format("({}/{})\n", place + 1, parts.size()));
+  }
+  return parts;
 }
 
 struct Client::Answer {

@@ -61,6 +61,9 @@ enum class Failure : std::uint8_t {
 template <class T>
 using Result = std::expected<T, Failure>;
 
+/// The text itself, or numbered parts if it is too long for one message.
+std::vector<std::string> split_to_fit(std::string_view text);
+
 class Client {
  public:
   Client(io::Host host, Config config);

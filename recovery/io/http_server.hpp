@@ -30,6 +30,9 @@ class Exchange : Pinned {
   void finish();
   Task<Result<>> flush();
 
+  /// Breaks the connection at once. What was flushed may be lost.
+  void reset() { stream_.reset(); }
+
   Task<> until_client_leaves();
 
   /// Reads a request, has it handled, and says whether the connection can carry another.

@@ -7,7 +7,7 @@
 namespace recovery::relay {
 namespace {
 
-constexpr store::Schema schema{.application_id = 0x52454c59, .version = 1, .tables = R"(
+constexpr store::Schema schema{.application_id = 0x52454c59, .tables = R"(
   CREATE TABLE cooldowns (
     key_id TEXT NOT NULL, scope TEXT NOT NULL, cause TEXT NOT NULL, until INTEGER NOT NULL,
     PRIMARY KEY (key_id, scope)) STRICT)"};

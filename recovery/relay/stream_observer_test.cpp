@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "fixtures/upstream/responses.hpp"
+#include "fixtures/upstream/model_api.hpp"
 #include "fixtures/upstream/sse_reader.hpp"
 #include "sim/seeded_random.hpp"
 
@@ -150,7 +150,7 @@ TEST(StreamObserver, AgreesWithThePlainReaderOnJumbledStreams) {
       pieces.push_back(rest.substr(0, 1 + random.below(40)));
     }
     const bool has_error = std::ranges::any_of(fixtures::SseReader().feed(stream), [](const auto& event) {
-      return fixtures::responses::read_event(event.data).error_code == "insufficient_quota";
+      return fixtures::model_api::read_event(event.data).error_code == "insufficient_quota";
     });
     errors += has_error ? 1 : 0;
     ASSERT_EQ(observe_pieces(pieces).has_value(), has_error) << testing::PrintToString(stream);

@@ -87,13 +87,18 @@ void Database::adopt(const Schema& schema) {
   if (tables == 0) {
     run_script(fmt::format("PRAGMA journal_mode = WAL; BEGIN; {}; PRAGMA application_id = {}; "
                            "PRAGMA user_version = {}; COMMIT",
-                           schema.tables, schema.application_id, schema.version)
+                           schema.tables, schema.application_id, schema.format())
                    .c_str());
   } else if (application_id != schema.application_id) {
     throw StoreError("the store belongs to another program");
-  } else if (version != schema.version) {
+  } else if (version < 1 || version > schema.format()) {
     throw StoreError(
-        fmt::format("the store has format {}, and this release reads {}", version, schema.version));
+        fmt::format("the store has format {}, and this release reads up to {}", version, schema.format()));
+  } else if (version < schema.format()) {
+    const Transaction transaction(*this);
+    for (const char* upgrade : schema.upgrades.subspan(static_cast<std::size_t>(version) - 1))
+      run_script(upgrade);
+    run_script(fmt::format("PRAGMA user_version = {}; COMMIT", schema.format()).c_str());
   }
 }
 

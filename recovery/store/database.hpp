@@ -3,6 +3,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <span>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -109,8 +110,12 @@ class TransactionGate : io::Pinned {
 struct Schema {
   /// Tells one kind of store from another.
   int application_id;
-  int version;
+  /// The first script takes a store from format 1 to 2, and so on. Never change one that was released.
+  std::span<const char* const> upgrades;
+  /// As the newest format has them.
   const char* tables;
+
+  int format() const { return static_cast<int>(upgrades.size()) + 1; }
 };
 
 class Database : io::Pinned {
@@ -120,7 +125,8 @@ class Database : io::Pinned {
   static std::unique_ptr<Database> in_memory(TransactionGate* gate = nullptr);
   ~Database();
 
-  /// Creates the tables in an empty store, and refuses a store of another kind or version.
+  /// Creates the tables in an empty store, or upgrades an older one whole or not at all. It refuses a store
+  /// of another kind or of a later format.
   void adopt(const Schema& schema);
 
   /// `sql` must be a literal: its address finds the prepared statement.

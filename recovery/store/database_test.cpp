@@ -10,8 +10,7 @@ namespace {
 using testing::HasSubstr;
 using testing::ThrowsMessage;
 
-constexpr Schema schema{
-    .application_id = 1, .version = 1, .tables = "CREATE TABLE notes (text TEXT NOT NULL)"};
+constexpr Schema schema{.application_id = 1, .tables = "CREATE TABLE notes (text TEXT NOT NULL)"};
 
 class StoreFile : public testing::Test {
  protected:
@@ -55,12 +54,24 @@ TEST_F(StoreFile, IsPrivateAndHasOneUser) {
   }
 }
 
-TEST_F(StoreFile, OfAnotherKindOrVersionIsRefused) {
+TEST_F(StoreFile, OfAnotherKindOrALaterFormatIsRefused) {
+  const std::array upgrades{"SELECT 1"};
+  open({.application_id = 1, .upgrades = upgrades, .tables = schema.tables});
+  EXPECT_THAT([&] { open({.application_id = 2}); }, ThrowsMessage<StoreError>(HasSubstr("another program")));
+  EXPECT_THAT([&] { open(); }, ThrowsMessage<StoreError>(HasSubstr("format 2")));
+}
+
+TEST_F(StoreFile, IsUpgradedWholeOrNotAtAll) {
+  open()->execute("INSERT INTO notes VALUES ('kept')");
+  std::array upgrades{"ALTER TABLE notes ADD COLUMN size INTEGER", "UPDATE no_such_table SET size = 1"};
+  EXPECT_THROW(open({.application_id = 1, .upgrades = upgrades}), StoreError);
   open();
-  EXPECT_THAT([&] { open({.application_id = 2, .version = 1}); },
-              ThrowsMessage<StoreError>(HasSubstr("another program")));
-  EXPECT_THAT([&] { open({.application_id = 1, .version = 2}); },
-              ThrowsMessage<StoreError>(HasSubstr("format 1")));
+  upgrades[1] = "UPDATE notes SET size = length(text)";
+  for (int start = 0; start < 2; ++start) {
+    int size = 0;
+    open({.application_id = 1, .upgrades = upgrades})->query("SELECT size FROM notes").next(size);
+    EXPECT_EQ(size, 4);
+  }
 }
 
 }  // namespace

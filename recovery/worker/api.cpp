@@ -2,6 +2,7 @@
 
 #include "recovery/io/json.hpp"
 #include "recovery/worker/intake.hpp"
+#include "recovery/worker/metadata.hpp"
 
 namespace recovery::worker {
 namespace {
@@ -43,6 +44,21 @@ json::Array describe_all(const std::vector<Record>& records) {
   json::Array list;
   for (const Record& record : records) list.emplace_back(describe(record));
   return list;
+}
+
+json::Object describe_progress(Store& store, const Request& request) {
+  return {{"state", io::name_of(request.state)},
+          {"hold", name_or_null(request.hold)},
+          {"turns", describe_all(store.turns(request.message.id))}};
+}
+
+json::Value describe_metadata(Store& store, const RequestId& id) {
+  const std::optional<std::string> block = store.metadata(id);
+  if (!block) return nullptr;
+  const std::optional<Request> repair = store.request(repair_id_for(id));
+  return json::Object{{"valid", parses(*block)},
+                      {"text", *block},
+                      {"repair", repair ? json::Value(describe_progress(store, *repair)) : json::Value()}};
 }
 
 }  // namespace
@@ -131,13 +147,13 @@ io::Task<http::Response> Api::put_policy(std::string_view body) {
 http::Response Api::get_request(const RequestId& id) const {
   Store& store = context_.store;
   const auto request = store.request(id);
-  if (!request) return refuse(404, "No such request.");
-  return answer(200, {{"id", id.text()},
-                      {"chat", request->message.chat.text()},
-                      {"state", io::name_of(request->state)},
-                      {"hold", name_or_null(request->hold)},
-                      {"turns", describe_all(store.turns(id))},
-                      {"replies", describe_all(store.replies(id))}});
+  if (!request || request->message.kind == MessageKind::repair) return refuse(404, "No such request.");
+  json::Object fields = describe_progress(store, *request);
+  fields.insert({{"id", id.text()},
+                 {"chat", request->message.chat.text()},
+                 {"replies", describe_all(store.replies(id))},
+                 {"metadata", describe_metadata(store, id)}});
+  return answer(200, fields);
 }
 
 }  // namespace recovery::worker

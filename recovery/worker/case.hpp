@@ -15,10 +15,15 @@ struct Case {
   bool stopped = false;
   bool recalled = false;
   bool has_later_input = false;
-  /// Whether another request of the session is queued or running.
+  /// Whether another request of the session is queued or running. A repair that waits is in no one's way.
   bool session_busy = false;
+  /// Whether its chat still has a turn running in a session that it was bound to before.
+  bool chat_busy = false;
 
   const Message& message() const { return request.message; }
+  bool is_repair() const { return message().kind == MessageKind::repair; }
+  /// Whether the worker, and not the owner, asked for the last turn. Such a turn needs a look first.
+  bool is_recovery() const { return is_repair() || turns.back().is_continuation(); }
   bool uses_api_pool() const {
     const Binding* binding = policy->binding_for(request);
     return binding != nullptr && policy->uses_api_pool(*binding);

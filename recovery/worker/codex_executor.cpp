@@ -52,7 +52,8 @@ class CodexExecutor final : public Executor {
       anchor.previous_turn = last_turn->text();
     } else if (last_turn.error() == codex::Failure::no_such_thread ||
                last_turn.error() == codex::Failure::refused) {
-      const auto thread = co_await server->start_thread(account);
+      const auto access = placement.read_only ? codex::Access::read_only : codex::Access::as_configured;
+      const auto thread = co_await server->start_thread(account, access);
       if (!thread) co_return std::unexpected(Hold::readback_unavailable);
       anchor.context = thread->text();
     } else {

@@ -72,7 +72,10 @@ std::optional<Hold> withdrawal(const Case& known) {
 std::optional<Hold> stored_obstacle(const Case& known, const Routes& routes, io::WallTime now) {
   std::optional<Hold> hold = withdrawal(known);
   if (known.policy->binding_for(known.request) == nullptr) hold = first_of(hold, Hold::unauthorized);
-  return hold || failed_turns(known).empty() ? hold : continuation_obstacle(known, routes, now);
+  if (known.is_repair() && known.policy->fallback != Fallback::flexible)
+    hold = first_of(hold, Hold::fallback_disabled);
+  if (!hold && !failed_turns(known).empty()) hold = continuation_obstacle(known, routes, now);
+  return known.chat_busy ? first_of(hold, Hold::session_busy) : hold;
 }
 
 std::optional<Hold> observed_obstacle(const Case& known, const Look& look, io::Instant now) {

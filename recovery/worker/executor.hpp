@@ -40,6 +40,8 @@ struct Placement {
   /// The cascade or thread to go on in. If it is empty or gone, a new one is made.
   std::string context;
   bool on_api_pool = false;
+  /// Only for a new thread.
+  bool read_only = false;
 };
 
 /// Runs turns on one kind of native context.

@@ -11,7 +11,8 @@ io::Task<> Planner::review(RequestId id) {
   Store& store = context_.store;
   const Case before = store.load(id);
   if (before.request.state != RequestState::failed) co_return;
-  const std::optional<Look> seen = co_await look(before);
+  std::optional<Look> seen = co_await begin_look(before);
+  if (seen) co_await finish_look(before, *seen);
 
   // The chat was not held during the look, so everything in the store is read again.
   auto reserve = [&] {
@@ -29,7 +30,7 @@ io::Task<> Planner::review(RequestId id) {
   co_await store.transact(transaction, reserve);
 }
 
-io::Task<std::optional<Look>> Planner::look(const Case& known) {
+io::Task<std::optional<Look>> Planner::begin_look(const Case& known) {
   if (obstacle(known, std::nullopt)) co_return std::nullopt;
   io::Clock& clock = context_.host.clock;
   Look seen{.source_read_at = clock.now(), .policy_revision = known.policy->revision};
@@ -44,13 +45,14 @@ io::Task<std::optional<Look>> Planner::look(const Case& known) {
   seen.capacity_asked_at = clock.now();
   seen.capacity = co_await io::within(clock, observation_lifetime, probe.available());
 
-  // Last, because people change it and nothing tells us of an edit.
-  if (known.message().channel == Channel::lark) {
-    seen.source_read_at = clock.now();
-    const auto doubt = co_await check_source(known.message());
-    seen.objection = first_of(seen.objection, doubt);
-  }
   co_return seen;
+}
+
+io::Task<> Planner::finish_look(const Case& known, Look& seen) {
+  if (known.message().channel != Channel::lark || (seen.objection && is_final(*seen.objection))) co_return;
+  seen.source_read_at = context_.host.clock.now();
+  const auto doubt = co_await check_source(known.message());
+  seen.objection = first_of(seen.objection, doubt);
 }
 
 io::Task<std::optional<Hold>> Planner::check_source(const Message& message) {

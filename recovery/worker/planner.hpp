@@ -24,8 +24,10 @@ class Planner {
   /// Reserves a continuation for a failed request, or records why not.
   io::Task<> review(RequestId id);
 
-  /// Reads the proofs, the capacity and the source, unless the store alone already holds the request.
-  io::Task<std::optional<Look>> look(const Case& known);
+  /// Reads the proofs and the capacity, unless the store alone already holds the request.
+  io::Task<std::optional<Look>> begin_look(const Case& known);
+  /// Reads the source. Call it after every other wait, because nothing tells us of an edit.
+  io::Task<> finish_look(const Case& known, Look& seen);
   std::optional<Hold> obstacle(const Case& known, const std::optional<Look>& look) const;
   /// Inside a transaction: ends the request, or sets its next look. A reservation outlasts a wait.
   void hold(const Case& known, Hold reason) const;

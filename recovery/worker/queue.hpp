@@ -22,8 +22,7 @@ class Queue {
   io::Task<> follow(const Turn& turn, io::Task<Outcome> run);
   io::Task<> interrupt_once_withdrawn(const Turn& turn, bool& interrupting);
   io::Task<Outcome> outlast_interrupt(io::Task<Outcome> run, const bool& interrupting);
-  void record_outcome(Turn turn, const Outcome& outcome);
-  void add_reply(const Message& to, ReplyKind kind, std::string text);
+
   Executor& executor(ExecutorKind kind) { return kind == ExecutorKind::codex ? codex_ : antigravity_; }
 
   Context context_;

@@ -32,8 +32,15 @@ constexpr std::optional<Hold> first_of(std::optional<Hold> one, std::optional<Ho
 }
 
 BOOST_DEFINE_ENUM_CLASS(Channel, lark, app)
-BOOST_DEFINE_ENUM_CLASS(MessageKind, text, stop, command, attachment)
+/// A `repair` is the worker's own. It waits on the queue in the place of the request whose metadata it mends.
+BOOST_DEFINE_ENUM_CLASS(MessageKind, text, stop, command, attachment, repair)
 BOOST_DEFINE_ENUM_CLASS(ExecutorKind, antigravity, codex)
+
+/// No id from Lark or the App starts so.
+inline constexpr std::string_view repair_prefix = "repair_";
+inline RequestId repair_id_for(const RequestId& request) {
+  return RequestId(std::string(repair_prefix) + request.text());
+}
 
 struct Message {
   RequestId id;
@@ -44,6 +51,11 @@ struct Message {
   bool in_group = false;
   std::string text;
   io::WallTime written_at;
+
+  /// What the owner wrote: this message, or the one that a repair is for.
+  RequestId origin() const {
+    return kind == MessageKind::repair ? RequestId(id.text().substr(repair_prefix.size())) : id;
+  }
 };
 
 /// `failed` waits for recovery, and `ended` never runs again.

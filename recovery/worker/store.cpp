@@ -3,14 +3,16 @@
 namespace recovery::worker {
 namespace {
 
+constexpr std::array upgrades{"ALTER TABLE requests ADD COLUMN metadata TEXT"};
+
 // Times are microseconds since 1970. A request has a `due` exactly while it is queued, running or failed.
-constexpr store::Schema schema{.application_id = 0x574f524b, .version = 1, .tables = R"(
+constexpr store::Schema schema{.application_id = 0x574f524b, .upgrades = upgrades, .tables = R"(
   CREATE TABLE policy (only INTEGER PRIMARY KEY, current TEXT NOT NULL, configured TEXT NOT NULL) STRICT;
   CREATE TABLE requests (
     arrival INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, channel TEXT NOT NULL, chat TEXT NOT NULL,
     sender TEXT NOT NULL, kind TEXT NOT NULL, in_group INTEGER NOT NULL, written_at INTEGER NOT NULL,
-    session TEXT NOT NULL, state TEXT NOT NULL, hold TEXT, due INTEGER, delivery_due INTEGER,
-    text TEXT NOT NULL) STRICT;
+    session TEXT NOT NULL, state TEXT NOT NULL, hold TEXT, due INTEGER, delivery_due INTEGER, text TEXT NOT NULL,
+    metadata TEXT) STRICT;
   CREATE INDEX requests_in_chat ON requests (chat, written_at);
   CREATE INDEX stops_in_chat ON requests (chat, written_at) WHERE kind = 'stop';
   CREATE INDEX requests_due ON requests (due) WHERE due IS NOT NULL;
@@ -110,14 +112,23 @@ Case Store::load(const RequestId& id) {
   };
   loaded.stopped =
       follows("SELECT 1 FROM requests WHERE chat = ? AND kind = 'stop' AND (written_at, arrival) > (?, ?)");
-  loaded.has_later_input =
-      follows("SELECT 1 FROM requests WHERE chat = ? AND kind != 'stop' AND (written_at, arrival) > (?, ?)");
-  loaded.recalled = database_.query("SELECT 1 FROM recalls WHERE request = ?", id).next();
+  loaded.has_later_input = follows(
+      "SELECT 1 FROM requests WHERE chat = ? AND kind NOT IN ('stop', 'repair') AND (written_at, arrival) > "
+      "(?, ?)");
+  loaded.recalled = database_.query("SELECT 1 FROM recalls WHERE request = ?", message.origin()).next();
   loaded.session_busy =
       database_
-          .query("SELECT 1 FROM requests WHERE session = ? AND state IN ('queued', 'running') AND id != ?",
-                 loaded.request.session, id)
+          .query(
+              "SELECT 1 FROM requests WHERE session = ? AND state IN ('queued', 'running') AND id != ? "
+              "AND (kind != 'repair' OR state = 'running')",
+              loaded.request.session, id)
           .next();
+  loaded.chat_busy = database_
+                         .query(
+                             "SELECT 1 FROM requests INDEXED BY requests_running WHERE state = 'running' AND "
+                             "chat = ? AND session != ?",
+                             message.chat, loaded.request.session)
+                         .next();
   return loaded;
 }
 
@@ -140,7 +151,8 @@ std::optional<RequestId> Store::due_in_queue(const SessionId& session, io::WallT
       database_
           .query(
               "SELECT id, due FROM requests WHERE session = ? AND state IN ('queued', 'running') AND "
-              "(due <= ? OR NOT EXISTS (SELECT 1 FROM turns WHERE request = id AND attempt > 0)) "
+              "(due <= ? OR kind != 'repair' AND "
+              "NOT EXISTS (SELECT 1 FROM turns WHERE request = id AND attempt > 0)) "
               "ORDER BY written_at, arrival LIMIT 1",
               session, now)
           .next(head, due);
@@ -149,6 +161,16 @@ std::optional<RequestId> Store::due_in_queue(const SessionId& session, io::WallT
 
 void Store::wake(const std::optional<ChatId>& chat, io::WallTime now) {
   database_.execute("UPDATE requests SET due = ?1 WHERE due > ?1 AND (?2 IS NULL OR chat = ?2)", now, chat);
+}
+
+std::optional<std::string> Store::metadata(const RequestId& id) {
+  std::optional<std::string> block;
+  database_.query("SELECT metadata FROM requests WHERE id = ?", id).next(block);
+  return block;
+}
+
+void Store::set_metadata(const RequestId& id, std::string_view block) {
+  database_.execute("UPDATE requests SET metadata = ? WHERE id = ?", block, id);
 }
 
 std::vector<Turn> Store::turns(const RequestId& id) {

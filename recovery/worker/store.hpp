@@ -31,10 +31,14 @@ class Store {
               std::optional<io::WallTime> due);
 
   /// The running request, or else the head of the queue if its time has come. A first run that waits keeps
-  /// its place, and a continuation that waits lets others pass.
+  /// its place, and a continuation or repair that waits lets others pass.
   std::optional<RequestId> due_in_queue(const SessionId& session, io::WallTime now);
   /// Brings forward the next look at the waiting requests of one chat, or of all.
   void wake(const std::optional<ChatId>& chat, io::WallTime now);
+
+  /// The block that the request's answer ended in, as it was written or as it was repaired.
+  std::optional<std::string> metadata(const RequestId& id);
+  void set_metadata(const RequestId& id, std::string_view block);
 
   std::vector<Turn> turns(const RequestId& id);
   void save(const Turn& turn);
