@@ -139,6 +139,27 @@ bool needs_explaining(const CompareReport& report, const Comparison& comparison)
          comparison.head.verdict == Verdict::inconclusive || comparison.base.verdict == Verdict::inconclusive;
 }
 
+/// One fault can fail dozens of scenarios, whose events all tell the same. Then one for each rule is enough.
+void show_fixes(Page& page, const std::vector<const Comparison*>& fixes, std::string_view base) {
+  constexpr std::size_t few = 8;
+  std::set<std::string_view> rules_shown;
+  std::size_t left_out = 0;
+  for (const Comparison* fix : fixes) {
+    if (!rules_shown.insert(fix->base.violations.front().rule).second && fixes.size() > few) {
+      ++left_out;
+      continue;
+    }
+    show_heading(page, fix->head, "fixed", Tone::good);
+    show_findings(page, fix->base, base);
+    page.line();
+  }
+  if (left_out == 0) return;
+  page.line(
+      fmt::format("{} more scenarios are fixed under the same rules. Name one to see its events.", left_out),
+      Tone::quiet);
+  page.line();
+}
+
 }  // namespace
 
 std::string to_terminal(const RunReport& report, bool coloured) {
@@ -180,23 +201,20 @@ std::string to_terminal(const CompareReport& report, bool coloured) {
                      {report.head, Tone::heading},
                      {"Change", Tone::heading}});
   std::vector<const Comparison*> to_explain;
-  std::set<std::string> kinds_of_fix;
+  std::vector<const Comparison*> fixes;
   std::vector<Change> changes;
   for (const Comparison& comparison : report.results) {
-    const Cell on_base = outcome(comparison.base, false);
     changes.push_back(comparison.change);
-    if (!table.add(comparison.head, {on_base, outcome(comparison.head), change_cell(report, comparison)}))
+    if (!table.add(comparison.head, {outcome(comparison.base, false), outcome(comparison.head),
+                                     change_cell(report, comparison)}))
       continue;
     if (needs_explaining(report, comparison)) {
       to_explain.push_back(&comparison);
-      continue;
+    } else if (comparison.change == Change::fixed) {
+      fixes.push_back(&comparison);
     }
-    // One fault can fail dozens of scenarios, and their events would all tell the same.
-    if (comparison.change != Change::fixed || !kinds_of_fix.insert(on_base.text).second) continue;
-    show_heading(page, comparison.head, "fixed", Tone::good);
-    show_findings(page, comparison.base, report.base);
-    page.line();
   }
+  show_fixes(page, fixes, report.base);
   table.show(page);
 
   for (const Comparison* explained : to_explain) {

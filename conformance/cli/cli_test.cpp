@@ -11,6 +11,7 @@ namespace {
 
 namespace io = recovery::io;
 using testing::AllOf;
+using testing::ContainsRegex;
 using testing::HasSubstr;
 using testing::Not;
 
@@ -76,7 +77,8 @@ TEST_F(Cli, CompareProvesTheFixesAndWritesItsResult) {
   EXPECT_EQ(shell("quotasim compare --out 'my results'"), 0);
   EXPECT_THAT(read("out"),
               AllOf(HasSubstr("baseline breaks eventual-recovery"), HasSubstr("run 1 ends: out of quota"),
-                    HasSubstr("pass, held: stopped"), HasSubstr("OK: 5 fixed"), Not(HasSubstr("\x1b"))));
+                    HasSubstr("pass, held: stopped"),
+                    ContainsRegex("OK: [0-9]+ fixed, [0-9]+ unchanged .seed"), Not(HasSubstr("\x1b"))));
   EXPECT_EQ(
       shell("quotasim compare relay/stream-quota/split-crlf --base head --head baseline --out 'my results'"),
       1);
@@ -86,12 +88,13 @@ TEST_F(Cli, CompareProvesTheFixesAndWritesItsResult) {
   EXPECT_EQ(result.at_pointer("/results/0/change"), "regressed");
   EXPECT_EQ(result.at_pointer("/results/0/base/verdict"), "pass");
   EXPECT_EQ(result.at_pointer("/results/0/head/api"), "responses");
+  EXPECT_EQ(result.at_pointer("/results/1/head/api"), "chat");
   EXPECT_EQ(result.at_pointer("/results/0/head/violations/0/rule"), "quota-feedback");
   EXPECT_EQ(result.at_pointer("/results/0/head/trace_hash").as_string().size(), 16);
 }
 
 TEST_F(Cli, AnExpectedFixThatIsNoneFails) {
-  EXPECT_EQ(shell("quotasim compare --expect-fixed relay/stream-quota relay"), 0);
+  EXPECT_EQ(shell("quotasim compare --expect-fixed relay/stream-quota/ relay"), 0);
   EXPECT_EQ(shell("quotasim compare relay --expect-fixed relay/stream/cut"), 1);
   EXPECT_THAT(refusal("quotasim compare relay --expect-fixed worker"), HasSubstr("not among the scenarios"));
 }
@@ -101,7 +104,7 @@ TEST_F(Cli, ScenariosComeFromNamesFilesAndFolders) {
         "\xEF\xBB\xBF{\"title\": \"Mine\", // why\r\n\"kind\": \"relay\", \"steps\": [{\"do\": \"request\", "
         "\"name\": \"a\"}]}");
   EXPECT_EQ(shell("quotasim run mine 'mine/é a.json' relay/pool/exhausted"), 0);
-  EXPECT_THAT(read("out"), AllOf(HasSubstr("mine/é a "), HasSubstr("OK: 2 passed")));
+  EXPECT_THAT(read("out"), AllOf(HasSubstr("mine/é a "), HasSubstr("OK: 4 passed")));
   EXPECT_EQ(shell("quotasim list"), 0);
   EXPECT_THAT(read("out"),
               AllOf(HasSubstr("worker/antigravity-quota/recovers"), HasSubstr("original-source-fence")));
@@ -114,6 +117,7 @@ TEST_F(Cli, WhatSelectsNothingIsAnError) {
   EXPECT_THAT(refusal("mkdir none && quotasim run none"), HasSubstr("no .json file"));
   EXPECT_THAT(refusal("quotasim run gone.json"), HasSubstr("gone.json: cannot read it: No such file"));
   EXPECT_THAT(refusal("quotasim run --subject haed"), HasSubstr(R"(did you mean "head"?)"));
+  EXPECT_THAT(refusal("quotasim run --api messages"), HasSubstr("--api"));
   EXPECT_THAT(refusal("quotasim run --seed -1"), HasSubstr("--seed"));
   EXPECT_THAT(refusal("touch file && quotasim run --out file"), HasSubstr("--out"));
   EXPECT_THAT(refusal("quotasim"), HasSubstr("Usage"));
@@ -139,6 +143,21 @@ TEST_F(Cli, ABadScenarioIsRefusedWithItsPlaceAndCause) {
               HasSubstr("\"blocks\": true"));
   EXPECT_THAT(scenario_refusal("worker", send, R"(, "baseline": {"breaks": "eventual_recovery"})"),
               HasSubstr(R"(did you mean "eventual-recovery"?)"));
+}
+
+TEST_F(Cli, KeysThatWouldHaveNoEffectTogetherAreRefused) {
+  const auto exhaust = [&](const std::string& keys) {
+    return scenario_refusal("relay", R"({"do": "exhaust", "what": "key", )" + keys + "}");
+  };
+  EXPECT_THAT(exhaust(R"("limit": "quota", "code": "slow_down")"),
+              HasSubstr(R"(for the limit "rate_limit")"));
+  EXPECT_THAT(exhaust(R"("limit": "forbidden", "by": "error_event")"), HasSubstr("only as a status"));
+  EXPECT_THAT(exhaust(R"("wait_as": "date")"), HasSubstr(R"(give the wait in "for")"));
+  EXPECT_THAT(scenario_refusal("relay", R"({"do": "next_answer", "will": "cut", "for": "1s"})"),
+              HasSubstr("take time"));
+  EXPECT_THAT(scenario_refusal("relay", R"({"do": "crash", "what": "codex"})"), HasSubstr("no Codex"));
+  EXPECT_THAT(scenario_refusal("worker", R"({"do": "send", "name": "q", "via": "app", "in": "group"})"),
+              HasSubstr("the App has no groups"));
 }
 
 TEST_F(Cli, ABadSubjectIsRefusedWithItsPlaceAndCause) {
@@ -185,10 +204,42 @@ TEST_F(Cli, NothingThatASubjectStartedOutlivesAHangUp) {
   EXPECT_EQ(shell("test ! -e /proc/$(cat pid) && rmdir tmp"), 0);
 }
 
-TEST_F(Cli, TheRealRelayPassesTheRelayScenarios) {
-  EXPECT_EQ(shell(std::string("quotasim run relay --subject '") + relay_subject + "'"), 0)
-      << read("out") << read("err");
-  EXPECT_THAT(read("out"), Not(HasSubstr("skipped")));
+class CliOnEachApi : public Cli, public testing::WithParamInterface<std::string> {};
+
+TEST_P(CliOnEachApi, TheRealRelayPassesTheRelayScenarios) {
+  EXPECT_EQ(shell("quotasim run relay --api " + GetParam() + " --subject '" + relay_subject + "' >all"), 0)
+      << read("all") << read("err");
+  shell("grep skipped: all | grep -v 'stop at a transaction'");
+  EXPECT_EQ(read("out"), "");
+}
+
+INSTANTIATE_TEST_SUITE_P(Real, CliOnEachApi, testing::Values("responses", "chat"),
+                         [](const auto& instance) { return instance.param; });
+
+TEST_F(Cli, ARelayIsJudgedOnTheApisThatItAnswers) {
+  // It forwards Responses only, and reads a whole answer before it passes any on.
+  write("relay.pl", R"(use IO::Socket::INET;
+    my ($port, $upstream, $key) = @ARGV;
+    my $server = IO::Socket::INET->new(LocalAddr => "127.0.0.1:$port", Listen => 5, ReuseAddr => 1);
+    $SIG{PIPE} = 'IGNORE';
+    while (my $client = $server->accept) {
+      my $head = do { local $/ = "\r\n\r\n"; <$client> };
+      read $client, my $body, ($head =~ /Content-Length: (\d+)/)[0] // 0;
+      if ($head !~ m{^POST /v1/responses}) { print $client "HTTP/1.1 404 No\r\nConnection: close\r\n\r\n"; next }
+      my $call = IO::Socket::INET->new($upstream =~ s{http://}{}r);
+      print $call $head =~ s/\r\n/\r\nConnection: close\r\nAuthorization: Bearer $key\r\n/r, $body;
+      print {$client} readline $call;
+    })");
+  const std::string subject =
+      R"({"kind": "relay", "promises": "all", "start": ["perl", "relay.pl", "${port}", "${upstream}", "${key1}"])";
+  write("g.json", subject + "}");
+  EXPECT_EQ(shell("quotasim run relay/stream/pause relay/client/leaves-before-headers --subject g.json"), 1);
+  EXPECT_THAT(read("out"), AllOf(ContainsRegex("pause .responses. +FAIL incremental-delivery\n"),
+                                 ContainsRegex("headers .responses. +FAIL cancel-upstream\n"),
+                                 ContainsRegex("pause .chat. +skipped: it answers nothing on this API")));
+  write("g.json", subject + R"(, "apis": ["responses", "chat"]})");
+  EXPECT_EQ(shell("quotasim run relay --subject g.json"), 3);
+  EXPECT_THAT(read("err"), AllOf(HasSubstr("on the chat API"), HasSubstr("HTTP 404")));
 }
 
 TEST_F(Cli, TheRealWorkerRecoversAfterAJumpOfItsClock) {

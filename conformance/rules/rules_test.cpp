@@ -51,6 +51,13 @@ class Tale {
   Tale& capacity(bool available = true, bool of_pool = false) {
     return add(CapacityReported{of_pool, available, now_});
   }
+  /// `q` is answered, and its metadata needs a repair.
+  Tale& answered() {
+    return policy({}).write(q()).start(Executor::antigravity).end(RunEnd::answered).wait(1s);
+  }
+  Tale& repair(bool restricted = true) {
+    return start(Executor::codex, {.restricted = restricted, .repairs = q()});
+  }
   Tale& calm(Duration length = 15min) {
     const Time since = now_;
     return wait(length).add(CalmEnded{since});
@@ -68,6 +75,16 @@ class Tale {
         .add_if(sent.status != 0, UpstreamAnswered{call, sent.status, quotes});
     if (refusal) add(UpstreamRefused{call, refusal->limit, refusal->wait});
     return add(UpstreamEnded{call, sent});
+  }
+  /// Upstream sends three bytes of output, and then nothing for a minute.
+  Tale& pause() {
+    const CallId call{++calls_};
+    return add(UpstreamCalled{call, asking_, key1})
+        .add(UpstreamAnswered{call, 200})
+        .add(UpstreamPauses{call, 3, 1min});
+  }
+  Tale& hang_up() {
+    return add(UpstreamEnded{CallId{calls_}, {.status = 200, .output = "one", .ending = Ending::left}});
   }
   Tale& get(const Transcript& received, const std::string& headers = "") {
     return add(ClientEnded{asking_, received, headers});
@@ -466,10 +483,163 @@ std::vector<Case> key_cases() {
   };
 }
 
+std::vector<Case> repair_cases() {
+  return {
+      {"fresh-capacity", "a repair without recent word",
+       [](Tale& t, bool bad) { t.answered().capacity(!bad).repair(); }},
+      {"fresh-capacity", "a repair twice",
+       [](Tale& t, bool bad) {
+         t.answered().capacity().repair().end(RunEnd::quota).capacity();
+         if (bad) t.repair();
+       }},
+      {"fresh-context", "not new and read-only", [](Tale& t, bool bad) { t.answered().repair(!bad); }},
+      {"fresh-context", "not new and read-only",
+       [](Tale& t, bool bad) {
+         t.answered().start(Executor::codex,
+                            {.context = bad ? "1" : "new", .restricted = true, .repairs = q()});
+       }},
+      {"original-source-fence", "had a repair though the policy",
+       [](Tale& t, bool bad) { t.answered().policy({.flexible = false}).wait(bad ? 122s : 119s).repair(); }},
+      {"single-queue-idempotence", "two turns at once",
+       [](Tale& t, bool bad) {
+         t.answered()
+             .write(next())
+             .repair()
+             .add_if(!bad, RunEnded{RunId{2}})
+             .start(Executor::codex, {.request = next()});
+       }},
+  };
+}
+
+std::vector<Case> chat_cases() {
+  static constexpr auto write_in = [](Tale& t, Chat chat, const Marker& message,
+                                      bool is_stop = false) -> Tale& {
+    return t.add(MessageWritten{.message = message, .is_stop = is_stop, .chat = chat})
+        .add(MessageAcknowledged{message});
+  };
+  return {
+      {"original-source-fence", "had been stopped",
+       [](Tale& t, bool bad) {
+         write_in(t.failed(), bad ? Chat::main : Chat::group, {"stop"}, true).look().start();
+       }},
+      {"original-source-fence", "policy forbade",
+       [](Tale& t, bool bad) { t.failed().wait(1s).policy({.rebound = bad}).wait(1s).look().start(); }},
+      {"single-queue-idempotence", "two turns at once",
+       [](Tale& t, bool bad) {
+         write_in(t.write(q()).start(), bad ? Chat::main : Chat::other, next())
+             .start(Executor::codex, {.request = next()});
+       }},
+      {"fresh-capacity", "past its limit",
+       [](Tale& t, bool bad) {
+         write_in(t, bad ? Chat::group : Chat::other, q())
+             .start()
+             .end(RunEnd::quota)
+             .wait(60s)
+             .capacity()
+             .start();
+       }},
+      {"fresh-capacity", "not spent quota",
+       [](Tale& t, bool bad) {
+         t.write(q()).start().end(bad ? RunEnd::error : RunEnd::quota).wait(60s).capacity().start();
+       }},
+      {"eventual-recovery", "never answered",
+       [](Tale& t, bool bad) {
+         write_in(t.failed(), bad ? Chat::other : Chat::group, next())
+             .start(Executor::codex, {.request = next()})
+             .calm();
+       }},
+      {"eventual-recovery", "never run",
+       [](Tale& t, bool bad) {
+         t.add(MessageWritten{.message = q(), .form = bad ? Form::attachment : Form::command})
+             .add(MessageAcknowledged{q()})
+             .calm();
+       }},
+      {"eventual-recovery", "never delivered",
+       [](Tale& t, bool bad) { t.answered().add(ReplyRefused{bad ? next() : q()}).calm(); }},
+  };
+}
+
+std::vector<Case> flow_cases() {
+  return {
+      {"incremental-delivery", "held back",
+       [](Tale& t, bool bad) {
+         t.ask()
+             .pause()
+             .add(ClientGotOutput{q(), bad ? 2U : 3U})
+             .wait(1min)
+             .add(ClientGotOutput{q(), 7})
+             .get(whole());
+       }},
+      {"incremental-delivery", "held back",
+       [](Tale& t, bool bad) {
+         t.add(ClientAsked{.request = q(), .streams = bad})
+             .add(UpstreamCalled{CallId{1}, q(), key1})
+             .add(UpstreamPauses{CallId{1}, 3, 2s})
+             .wait(2s)
+             .add(ClientEnded{q(), whole()});
+       }},
+      {"cancel-upstream", "stayed open",
+       [](Tale& t, bool bad) { t.ask().pause().get(half(Ending::left)).wait(bad ? 7s : 5s).hang_up(); }},
+      {"cancel-upstream", "called again",
+       [](Tale& t, bool bad) {
+         t.ask()
+             .call(key1, refused(), quota())
+             .get({.ending = Ending::left})
+             .wait(bad ? 2s : 0s)
+             .call(key2, whole());
+       }},
+      {"cancel-upstream", "called again",
+       [](Tale& t, bool bad) {
+         t.ask().pause().get(half(bad ? Ending::left : Ending::cut)).hang_up().call(key2, whole());
+       }},
+      {"output-intact", "was lost",
+       [](Tale& t, bool bad) { t.ask().call(key1, whole()).get(half(bad ? Ending::cut : Ending::left)); }},
+      // A relay may give up at a malformed frame, if it says so and has passed on what came before.
+      {"output-intact", "was lost",
+       [](Tale& t, bool bad) {
+         t.ask()
+             .call(key1, {.status = 200, .output = "one two", .sound_output_size = 3, .completed = true})
+             .get(half(bad ? Ending::tidy : Ending::cut));
+       }},
+      {"output-intact", "was lost",
+       [](Tale& t, bool bad) {
+         t.ask()
+             .call(
+                 key1,
+                 {.status = 200, .output = "one two", .sound_output_size = bad ? 4U : 3U, .completed = true})
+             .get(half());
+       }},
+      {"no-invented-success", "finish_reason",
+       [](Tale& t, bool bad) {
+         const Transcript stopped{
+             .status = 200, .finish_reason = "length", .error = std::string(incomplete_error)};
+         t.ask().call(key1, bad ? half() : stopped).get(stopped);
+       }},
+      {"quota-feedback", "right after",
+       [](Tale& t, bool bad) {
+         t.ask()
+             .call(key1, stream_error(), quota())
+             .get({.error = bad ? stream_error().error : std::nullopt, .ending = Ending::left});
+         t.ask(next()).call(key1, whole()).get(whole());
+       }},
+      {"key-cooldown", "inside the wait",
+       [](Tale& t, bool bad) {
+         t.ask()
+             .call(key1, refused(),
+                   UpstreamRefused{.limit = bad ? Limit::unauthorized : Limit::rate_limit, .wait = 1min})
+             .call(key2, whole())
+             .get(whole());
+         t.ask(next()).add(UpstreamCalled{CallId{9}, next(), key1, "another model"}).get(whole());
+       }},
+      {"key-cooldown", "turned away",
+       [](Tale& t, bool bad) { t.add(UpstreamDown{1s}).wait(bad ? 2s : 0s).ask().get({.status = 502}); }},
+  };
+}
+
 std::vector<Case> all_cases() {
   std::vector<Case> all;
-  for (const auto& group :
-       {fence_cases(), rerun_cases(), reply_cases(), recovery_cases(), answer_cases(), key_cases()}) {
+  for (const auto& group : {fence_cases(), rerun_cases(), reply_cases(), recovery_cases(), answer_cases(),
+                            key_cases(), repair_cases(), chat_cases(), flow_cases()}) {
     all.insert(all.end(), group.begin(), group.end());
   }
   return all;

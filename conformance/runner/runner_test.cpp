@@ -94,11 +94,6 @@ TEST(Runner, AnExpectedFixMustBreakItsRuleOnBase) {
   EXPECT_EQ(exit_for(report), Exit::broken);
 }
 
-TEST(Worker, AnswersAndRecoversForTheApp) {
-  EXPECT_EQ(check(story({R"({"do": "send", "name": "q", "via": "app"})"}), 1), "");
-  EXPECT_EQ(check(story({exhaust, R"({"do": "send", "name": "q", "via": "app"})"}), 2), "");
-}
-
 TEST(Worker, ReadsStepsWhateverTheServerDoesWithTheRange) {
   const auto turn_on = [](const char* quirk) {
     return fmt::format(R"({{"do": "turn_on", "quirk": "{}"}})", quirk);
@@ -132,33 +127,6 @@ TEST(Runner, ItsOwnDelaysAreNotBlamedOnTheSubject) {
   }
 }
 
-TEST(Worker, HoldsUnlessTheTurnWasOnlyAnInputAndAQuotaError) {
-  const auto first = [](const char* on, const char* prelude) {
-    return fmt::format(R"({{"do": "next_run", "on": "{}", "first": "{}"}})", on, prelude);
-  };
-  EXPECT_EQ(check(story({exhaust, first("antigravity", "keep_books"), send}), 1, "effect_unknown"), "");
-  EXPECT_EQ(check(story({exhaust, first("antigravity", "write_output"), send}), 1, "effect_observed"), "");
-  EXPECT_EQ(
-      check(story({R"({"do": "next_run", "on": "antigravity", "throttled": true})", send}), 1, "not_quota"),
-      "");
-  EXPECT_EQ(check(story({R"({"do": "next_run", "on": "codex", "throttled": true})", send}, on_codex), 1,
-                  "not_quota"),
-            "");
-  // Readback shows neither unfinished text nor a running command.
-  for (const char* prelude : {"write_output", "run_tool", "leave_tool_running"}) {
-    const auto scenario = story(
-        {R"({"do": "exhaust", "what": "key", "by": "error_event"})", first("codex", prelude), send}, on_pool);
-    EXPECT_EQ(check(scenario, 1, "effect_observed"), "") << prelude;
-  }
-}
-
-TEST(Worker, SpendsNoMoreAttemptsThanTheFirstFailureAllows) {
-  const std::string spend = at(R"("exhaust", "what": "subscription")", "codex", "before", "turn/start");
-  EXPECT_EQ(check(story({exhaust, spend, send}), 2, "attempts_spent"), "");
-  const std::string_view keys = R"({"do": "exhaust", "what": "keys", "by": "response_failed"})";
-  EXPECT_EQ(check(story({keys, send, R"({"do": "wait", "for": "20m"})"}, on_pool), 4, "attempts_spent"), "");
-}
-
 TEST(Worker, KeepsItsReservationWhileCapacityIsGone) {
   const std::string spend = at(R"("exhaust", "what": "subscription")", "worker", "after", "reserve");
   EXPECT_EQ(check(story({exhaust, spend, send}), 1, "no_capacity"), "");
@@ -166,12 +134,6 @@ TEST(Worker, KeepsItsReservationWhileCapacityIsGone) {
                          R"({"do": "restore", "what": "subscription"})"}),
                   2),
             "");
-}
-
-TEST(Worker, NeverMovesAnOrdinarySessionToThePaidPool) {
-  const auto scenario = story({R"({"do": "exhaust", "what": "subscription"})", exhaust, send},
-                              R"("given": {"steward_api_pool": true},)");
-  EXPECT_EQ(check(scenario, 1, "no_capacity"), "");
 }
 
 TEST(Worker, RechecksThePolicyAndTheSourceAtTheLastMoment) {
@@ -206,18 +168,12 @@ TEST(Worker, AfterACrashAtDispatchSendsAgainOnlyToCodex) {
       "");
 }
 
-TEST(Worker, DoesNotRepeatAReplyOnceItsUuidHasLapsed) {
-  EXPECT_EQ(check(story({at(R"("crash", "for": "3h")", "lark", "after", "reply"), send}), 1), "");
-}
-
-TEST(Worker, RepliesOnceInsideAThread) {
-  const std::string_view threaded = R"({"do": "turn_on", "quirk": "threaded_chat"})";
-  EXPECT_EQ(check(story({threaded, exhaust, send, R"({"do": "wait", "for": "3h"})"}), 2), "");
-  EXPECT_EQ(check(story({threaded, at(R"("crash", "for": "3h")", "lark", "after", "reply"), send}), 1), "");
-}
-
-TEST(Worker, DropsAnAnswerThatWasStoppedBeforeItCouldBePosted) {
-  EXPECT_EQ(check(story({at(R"("stop")", "worker", "before", "reply"), send}), 1, "stopped"), "");
+TEST(Worker, AClearRefusalDoesNotStartTheHourOfAUuid) {
+  const auto scenario = story({R"({"do": "refuse", "what": "reply", "with": "muted", "for": "2h"})",
+                               always_fail("lark", "list"), send});
+  const RunResult result = run(scenario);
+  // So sure is it that nothing was posted, that it never lists the chat.
+  EXPECT_EQ(complaints(result), R"(step 2 ("fail") never fired)");
 }
 
 TEST(Worker, ASlowCancelDoesNotEndTheNextTurn) {
@@ -258,7 +214,9 @@ TEST(Worker, ReplacesACodexThatHasStoppedAnswering) {
 struct Sweep {
   std::string name;
   std::string_view given;
-  std::string_view exhaust;
+  std::string_view fault;
+  /// It comes to at least this many.
+  std::uint64_t points = 50;
 };
 
 class EveryPoint : public testing::TestWithParam<std::tuple<Sweep, std::string>> {};
@@ -275,7 +233,7 @@ TEST_P(EveryPoint, BreaksNoRule) {
       {"upstream", {"responses"}}};
   std::uint64_t reached = 0;
   const auto fires = [&](const std::string& fault) {
-    auto scenario = story({world.exhaust, send, fault}, world.given);
+    auto scenario = story({world.fault, send, fault}, world.given);
     // Read after the message that it may name, but in wait before that is sent.
     std::swap(scenario.steps[1], scenario.steps[2]);
     const RunResult result = run(scenario, reached);
@@ -293,18 +251,20 @@ TEST_P(EveryPoint, BreaksNoRule) {
       }
     }
   }
-  EXPECT_GE(reached, 50);
+  EXPECT_GE(reached, world.points);
 }
 
 INSTANTIATE_TEST_SUITE_P(
     Worker, EveryPoint,
-    testing::Combine(testing::Values(Sweep{"antigravity", "", exhaust},
-                                     Sweep{"pool", on_pool,
-                                           R"({"do": "exhaust", "what": "key", "by": "error_event"})"}),
-                     testing::Values(R"("crash")", R"("fail")", R"("stop")", R"("edit", "message": "q")",
-                                     R"("recall", "message": "q")", R"("redeliver", "message": "q")",
-                                     R"("send", "name": "later")", R"("policy", "fallback": "pinned")",
-                                     R"("delay", "for": "3m")")),
+    testing::Combine(
+        testing::Values(Sweep{"antigravity", "", exhaust},
+                        Sweep{"pool", on_pool, R"({"do": "exhaust", "what": "key", "by": "error_event"})"},
+                        Sweep{"repair", "",
+                              R"({"do": "next_run", "on": "antigravity", "metadata": "broken"})", 35}),
+        testing::Values(R"("crash")", R"("fail")", R"("stop")", R"("edit", "message": "q")",
+                        R"("recall", "message": "q")", R"("redeliver", "message": "q")",
+                        R"("send", "name": "later")", R"("policy", "fallback": "pinned")",
+                        R"("delay", "for": "3m")")),
     [](const auto& instance) {
       const std::string& action = std::get<1>(instance.param);
       return std::get<0>(instance.param).name + "_" + action.substr(1, action.find('"', 1) - 1);

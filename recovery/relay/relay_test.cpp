@@ -196,6 +196,30 @@ TEST_F(Relay, DropsUpstreamWhenTheClientLeavesOrTheStreamFallsSilent) {
   EXPECT_THAT(dropped_at, ElementsAre(5, 305));
 }
 
+TEST_F(Relay, ReadsUpstreamNoFasterThanItsClientReads) {
+  start();
+  constexpr int megabyte = 1 << 20;
+  int megabytes_sent = 0;
+  const auto flood = [&](http::Exchange& exchange) -> io::Task<> {
+    exchange.begin(200, {});
+    for (; megabytes_sent < 8; ++megabytes_sent) {
+      exchange.append(std::string(megabyte, ':'));
+      co_await exchange.flush();
+    }
+    exchange.finish();
+    co_await exchange.flush();
+  };
+  scripts["sk-1"] = flood;
+  http::Client client(host.clock, host.network, url);
+  http::Call call = finish(client.open()).value();
+  const http::Request request = request_for();
+  finish(call.send(request)).value();
+  wait(1min);
+  EXPECT_LE(megabytes_sent, 1);
+  while (!call.done()) finish(call.receive()).value();
+  EXPECT_EQ(call.response().body.size(), 8 * megabyte);
+}
+
 TEST_F(Relay, HeedsARefusalWhoseClientHasLeft) {
   start();
   scripts["sk-1"] = [](http::Exchange& exchange) -> io::Task<> {

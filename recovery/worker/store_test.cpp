@@ -1,0 +1,48 @@
+#include "recovery/worker/store.hpp"
+
+#include <gmock/gmock.h>
+#include <sqlite3.h>
+
+#include "conformance/subjects/scratch.hpp"
+
+namespace recovery::worker {
+namespace {
+
+std::vector<std::string> layout_of(store::Database& database) {
+  store::Query rows = database.query(
+      "SELECT concat FROM (SELECT s.name || ' ' || ifnull(c.name || ' ' || c.type || ' ' || c.\"notnull\", "
+      "'') AS concat "
+      "FROM sqlite_schema s LEFT JOIN pragma_table_info(s.name) c) ORDER BY 1");
+  std::vector<std::string> layout;
+  for (std::string line; rows.next(line);) layout.push_back(line);
+  return layout;
+}
+
+TEST(WorkerStore, OfFormat1OpensWhole) {
+  const quotasim::subjects::Scratch scratch;
+  const std::string path = scratch.path() / "worker.db";
+  sqlite3* old = nullptr;
+  ASSERT_EQ(sqlite3_open(path.c_str(), &old), SQLITE_OK);
+  const std::string script = io::read_text_file(SOURCE_DIR "/recovery/worker/store_format_1.sql");
+  ASSERT_EQ(sqlite3_exec(old, script.c_str(), nullptr, nullptr, nullptr), SQLITE_OK);
+  sqlite3_close(old);
+
+  const auto database = store::Database::open_file(path);
+  Store store(*database, Policy());
+  const RequestId answered("om_ac1720e3f52774130000000000000000");
+  EXPECT_THAT(store.replies(answered).at(0).text, testing::HasSubstr("答案"));
+  EXPECT_EQ(store.metadata(answered), std::nullopt);
+  store.set_metadata(answered, "{}");
+  EXPECT_EQ(store.metadata(answered), "{}");
+  EXPECT_TRUE(store.load(RequestId("om_092917fdf2e164d50000000000000002")).recalled);
+  const Case waiting = store.load(store.recoveries_due(io::WallTime::max(), 1).at(0));
+  EXPECT_EQ(waiting.request.hold, Hold::no_capacity);
+  EXPECT_EQ(waiting.turns.at(0).anchor.first_step, 4);
+
+  const auto new_database = store::Database::in_memory();
+  const Store new_store(*new_database, Policy());
+  EXPECT_EQ(layout_of(*database), layout_of(*new_database));
+}
+
+}  // namespace
+}  // namespace recovery::worker
