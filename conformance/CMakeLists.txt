@@ -1,5 +1,6 @@
 quotasim_library(quotasim_rules
-  SOURCES rules/answers.cpp rules/eventual_recovery.cpp rules/exchanges.cpp rules/flow.cpp rules/key_use.cpp
+  SOURCES rules/answers.cpp rules/eventual_recovery.cpp rules/exact_relay.cpp rules/exact_worker.cpp
+          rules/exchanges.cpp rules/flow.cpp rules/key_use.cpp
           rules/leaks.cpp rules/replies.cpp rules/requests.cpp rules/reruns.cpp rules/rules.cpp
           rules/source_fence.cpp
   USES quotasim_history)
@@ -21,8 +22,13 @@ find_library(FAKETIME_LIBRARY libfaketimeMT.so.1 PATH_SUFFIXES faketime)
 set_source_files_properties(subjects/fake_time.cpp PROPERTIES
   COMPILE_DEFINITIONS FAKETIME_LIBRARY="${FAKETIME_LIBRARY}")
 
-add_executable(quotasim cli/commands.cpp cli/main.cpp)
-target_link_libraries(quotasim PRIVATE quotasim_subjects CLI11::CLI11)
+quotasim_library(quotasim_explore
+  SOURCES explore/campaign.cpp explore/draft.cpp explore/findings.cpp explore/generator.cpp explore/merge.cpp
+          explore/reach.cpp explore/relay_world.cpp explore/shrink.cpp explore/variants.cpp explore/worker_world.cpp
+  USES quotasim_subjects)
+
+add_executable(quotasim cli/campaigns.cpp cli/commands.cpp cli/main.cpp cli/output.cpp)
+target_link_libraries(quotasim PRIVATE quotasim_explore CLI11::CLI11)
 target_compile_definitions(quotasim PRIVATE QUOTASIM_VERSION="${PROJECT_VERSION}")
 
 quotasim_test(conformance_test

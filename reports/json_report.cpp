@@ -57,6 +57,17 @@ Json encode_comparison(const Comparison& comparison) {
           {"head", encode_result(comparison.head)}};
 }
 
+Json encode_failure(const Failure* const& failure) {
+  Json fields{{"seed", failure->seed},
+              {"run", failure->run},
+              {"file", failure->file},
+              {"steps", failure->steps},
+              {"count", failure->count}};
+  fields.update(encode_finding(failure->finding));
+  fields["causes"] = failure->causes;
+  return fields;
+}
+
 // A subject's bytes need not be UTF-8.
 std::string dump(const Json& report) {
   return report.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
@@ -79,6 +90,26 @@ std::string to_json(const CompareReport& report) {
                {"head", report.head},
                {"seed", report.seed},
                {"results", list_of(report.results, encode_comparison)}});
+}
+
+std::string to_json(const CampaignReport& report) {
+  const SortedFailures failures = sort_failures(report);
+  Json fields{{"format", format_version},
+              {"command", report.command},
+              {"subject", report.subject},
+              {"subject_argument", report.subject_argument},
+              {"seed", report.seed},
+              {"shard", {{"index", report.shard.index}, {"count", report.shard.count}}},
+              {"interrupted", report.interrupted},
+              {"runs", report.runs},
+              {"events", report.events},
+              {"recoveries", report.recoveries},
+              {"skipped", report.skipped},
+              {"failures", list_of(failures.distinct, encode_failure)},
+              {"echoes", list_of(failures.echoes, encode_failure)},
+              {"unreached", report.unreached}};
+  if (report.command == "sweep") fields["results"] = list_of(report.results, encode_result);
+  return dump(fields);
 }
 
 }  // namespace quotasim::reports

@@ -80,7 +80,7 @@ struct CompareReport {
   std::vector<Comparison> results;
 };
 
-enum class Exit : std::uint8_t { all_held = 0, broken = 1, bad_input = 2, no_verdict = 3 };
+enum class Exit : std::uint8_t { all_held = 0, broken = 1, bad_input = 2, no_verdict = 3, interrupted = 130 };
 
 std::string_view name_of(Change change);
 Change change_between(const RunResult& base, const RunResult& head);

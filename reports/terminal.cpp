@@ -97,8 +97,10 @@ void show_findings(Page& page, const RunResult& result, std::string_view subject
     show_moments(page, violation.evidence);
   }
   for (const Finding& note : result.notes) {
-    page.line(fmt::format("  note on {}, which {} does not promise: {}", note.rule, subject, note.message),
-              Tone::quiet);
+    const std::string unbound = note.rule == expectation_rule
+                                    ? fmt::format(R"(an expectation, since {} is not "exact")", subject)
+                                    : fmt::format("{}, which {} does not promise", note.rule, subject);
+    page.line(fmt::format("  note on {}: {}", unbound, note.message), Tone::quiet);
   }
   if (result.verdict == Verdict::fail || result.verdict == Verdict::inconclusive) {
     page.line("  replay: " + shell_line(result.replay), Tone::quiet);
@@ -124,6 +126,7 @@ void show_summary(Page& page, Exit exit, const std::string& counts, std::uint64_
   const std::string rest = fmt::format(": {} (seed {})", counts, seed);
   if (exit == Exit::all_held) page.line("OK" + rest, Tone::good);
   if (exit == Exit::broken) page.line("FAILED" + rest, Tone::bad);
+  if (exit == Exit::interrupted) page.line("INTERRUPTED" + rest, Tone::unsure);
   if (exit == Exit::no_verdict) page.line("NO VERDICT" + rest, Tone::unsure);
 }
 
@@ -170,8 +173,9 @@ std::string to_terminal(const RunReport& report, bool coloured) {
   for (const RunResult& result : report.results) {
     Cell cell = outcome(result);
     if (result.verdict == Verdict::skipped) cell.text += ": " + result.reason;
-    if (table.add(result, {cell}) || rules_noted(result) != rules_noted(*distinct.back()))
+    if (table.add(result, {cell}) || rules_noted(result) != rules_noted(*distinct.back())) {
       distinct.push_back(&result);
+    }
     verdicts.push_back(result.verdict);
     if (result.trace.empty()) continue;
     show_heading(page, result, "trace of", Tone::heading);
@@ -206,8 +210,9 @@ std::string to_terminal(const CompareReport& report, bool coloured) {
   for (const Comparison& comparison : report.results) {
     changes.push_back(comparison.change);
     if (!table.add(comparison.head, {outcome(comparison.base, false), outcome(comparison.head),
-                                     change_cell(report, comparison)}))
+                                     change_cell(report, comparison)})) {
       continue;
+    }
     if (needs_explaining(report, comparison)) {
       to_explain.push_back(&comparison);
     } else if (comparison.change == Change::fixed) {
@@ -230,6 +235,44 @@ std::string to_terminal(const CompareReport& report, bool coloured) {
   constexpr std::array<std::string_view, 5> names{"fixed", "regressed", "unchanged", "still failing",
                                                   "not compared"};
   show_summary(page, exit_for(report), tally(changes, names), report.seed);
+  return page.text();
+}
+
+std::string to_terminal(const CampaignReport& report, bool coloured, const std::string& folder) {
+  Page page(coloured);
+  ResultTable table({{"Scenario", Tone::heading}, {report.subject, Tone::heading}});
+  for (const RunResult& result : report.results) {
+    Cell cell = outcome(result, false);
+    if (!result.reason.empty()) cell.text += ": " + result.reason;
+    table.add(result, {cell});
+  }
+  if (!report.results.empty()) table.show(page);
+  if (!report.unreached.empty()) {
+    page.line("Never reached", Tone::heading);
+    for (const std::string& label : report.unreached) page.line("  " + label, Tone::quiet);
+    page.line();
+  }
+  const SortedFailures failures = sort_failures(report);
+  for (const Failure* failure : failures.distinct) {
+    page.line(
+        fmt::format("{} breaks {}: {}", report.subject, failure->finding.rule, failure->finding.message),
+        Tone::bad);
+    page.line(fmt::format("  first in run {}, and in {} in all; shrunk to {} steps", failure->run + 1,
+                          failure->count, failure->steps),
+              Tone::quiet);
+    show_moments(page, failure->finding.evidence);
+    page.line("  replay: " + shell_line({"quotasim", "run", folder + "/" + failure->file, "--subject",
+                                         report.subject_argument}),
+              Tone::quiet);
+    page.line();
+  }
+  std::string counts = fmt::format("{} runs, {} of them with a recovery", report.runs, report.recoveries);
+  if (report.skipped > 0) counts += fmt::format(" and {} skipped", report.skipped);
+  if (!failures.distinct.empty()) {
+    counts += fmt::format("; {} distinct {}", failures.distinct.size(),
+                          failures.distinct.size() == 1 ? "failure" : "failures");
+  }
+  show_summary(page, exit_for(report), counts, report.seed);
   return page.text();
 }
 

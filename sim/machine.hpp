@@ -33,6 +33,8 @@ class Machine : io::Pinned {
     processes_.kill_children();
   }
 
+  void set_clock_by(io::Duration step) { clock_.set_by(step); }
+
   const std::string& log() const { return log_.text; }
   /// Shows the bytes of later connections and pipes at the moment that this machine writes them.
   void watch_writes(std::function<void(std::string_view)> watcher) {

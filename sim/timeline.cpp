@@ -3,15 +3,22 @@
 namespace quotasim::sim {
 
 void Timeline::run(io::Task<> task) {
-  constexpr int wake_ups_in_one_instant_limit = 2'000'000;
-  int wake_ups_in_this_instant = 0;
+  // Far above what polling takes, so that only a loop with next to no pause comes to it.
+  constexpr std::int64_t wake_ups_in_one_hour_limit = 2'000'000;
+
+  std::int64_t wake_ups_in_this_hour = 0;
+  io::Instant hour_began = now_;
   task.start();
   while (!task.done()) {
     const io::Instant due = alarms_.next_due();
     if (due == io::never) throw Stuck("every task waits for something that cannot happen");
-    wake_ups_in_this_instant = due == now_ ? wake_ups_in_this_instant + 1 : 0;
-    if (wake_ups_in_this_instant > wake_ups_in_one_instant_limit) {
-      throw Stuck("tasks keep waking each other, and no time passes");
+
+    if (due - hour_began > std::chrono::hours(1)) {
+      hour_began = due;
+      wake_ups_in_this_hour = 0;
+    }
+    if (++wake_ups_in_this_hour > wake_ups_in_one_hour_limit) {
+      throw Stuck("tasks keep waking each other, and hardly any time passes");
     }
     now_ = due;
     alarms_.ring_next();

@@ -7,7 +7,7 @@
 
 namespace quotasim::sim {
 
-/// The run cannot end: every task waits for ever, or time has stopped passing.
+/// The run cannot end: every task waits for ever, or time has all but stopped.
 class Stuck : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
@@ -33,7 +33,9 @@ class VirtualClock final : public io::Clock {
       : Clock(timeline.alarms()), timeline_(timeline), ranks_(std::move(ranks)) {}
 
   io::Instant now() const override { return timeline_.now(); }
-  io::WallTime wall() const override { return start + now().time_since_epoch(); }
+  io::WallTime wall() const override { return start + now().time_since_epoch() + skew_; }
+  /// Moves only the wall clock, as a time service would.
+  void set_by(io::Duration step) { skew_ += step; }
   void arm(io::Alarm& alarm, io::Instant due) override {
     alarms().arm(alarm, std::max(due, now()), ranks_.next());
   }
@@ -44,6 +46,7 @@ class VirtualClock final : public io::Clock {
  private:
   Timeline& timeline_;
   SeededRandom ranks_;
+  io::Duration skew_{};
 };
 
 }  // namespace quotasim::sim

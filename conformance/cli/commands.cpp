@@ -1,53 +1,22 @@
 #include "conformance/cli/commands.hpp"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
 
+#include "conformance/cli/output.hpp"
 #include "conformance/rules/rules.hpp"
 #include "conformance/runner/compare.hpp"
 #include "conformance/scenario/catalogue.hpp"
-#include "conformance/subjects/scratch.hpp"
 #include "conformance/subjects/subjects.hpp"
 #include "recovery/io/document.hpp"
-#include "reports/json_report.hpp"
-#include "reports/terminal.hpp"
 #include "reports/text.hpp"
 
 namespace quotasim::cli {
 namespace {
 
-namespace fs = std::filesystem;
 namespace io = recovery::io;
 using reports::Tone;
-
-bool wants_colour() {
-  const char* no_colour = ::secure_getenv("NO_COLOR");
-  return ::isatty(STDOUT_FILENO) != 0 && (no_colour == nullptr || *no_colour == '\0');
-}
-
-fs::path result_file(const std::string& folder) { return fs::path(folder) / "result.json"; }
-
-/// Finds out before the run that its result cannot be kept, and leaves no older result to be taken for its
-/// own.
-void clear_output(const std::optional<std::string>& folder) {
-  if (!folder) return;
-  if (folder->empty()) throw io::InputError("--out: the folder's name is empty");
-  try {
-    subjects::write_file(result_file(*folder), "");
-    fs::remove(result_file(*folder));
-  } catch (const fs::filesystem_error& error) {
-    throw io::InputError(fmt::format("--out: cannot write in {}: {}", *folder, error.code().message()));
-  }
-}
-
-template <class Report>
-reports::Exit publish(const Report& report, const Arguments& arguments) {
-  if (arguments.out) subjects::write_file(result_file(*arguments.out), reports::to_json(report));
-  fmt::print("{}", reports::to_terminal(report, wants_colour()));
-  return reports::exit_for(report);
-}
 
 }  // namespace
 
@@ -81,11 +50,13 @@ reports::Exit run(const Arguments& arguments) {
       scenario::on_each_api(scenario::select(arguments.which), arguments.api);
   const auto subject = subjects::load_subject(arguments.subject);
   clear_output(arguments.out);
-  reports::RunReport report{.subject = subject->traits().name, .seed = arguments.options.seed};
+  reports::RunReport report{.subject = subject->traits().name,
+                            .seed = arguments.options.seed.value_or(
+                                scenarios.size() == 1 ? scenarios.front().seed.value_or(1) : 1)};
   for (const scenario::Scenario& scenario : scenarios) {
     report.results.push_back(runner::run_scenario(scenario, *subject, arguments.options));
   }
-  return publish(report, arguments);
+  return publish(report, arguments.out);
 }
 
 reports::Exit compare(const Arguments& arguments) {
@@ -104,7 +75,7 @@ reports::Exit compare(const Arguments& arguments) {
   const auto base = subjects::load_subject(arguments.base);
   const auto head = subjects::load_subject(arguments.head);
   clear_output(arguments.out);
-  return publish(runner::compare(scenarios, *base, *head, expect_fixed, arguments.options), arguments);
+  return publish(runner::compare(scenarios, *base, *head, expect_fixed, arguments.options), arguments.out);
 }
 
 }  // namespace quotasim::cli

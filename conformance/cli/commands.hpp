@@ -1,6 +1,7 @@
 #pragma once
 
 #include "conformance/runner/runner.hpp"
+#include "reports/campaign.hpp"
 
 /// What each command does once its arguments are read. Each throws io::InputError before it runs anything.
 namespace quotasim::cli {
@@ -14,6 +15,12 @@ struct Arguments {
   std::optional<history::Api> api;
   std::optional<std::string> out;
   runner::Options options;
+
+  std::optional<std::uint64_t> runs;
+  std::optional<history::Duration> time;
+  std::optional<unsigned> jobs;
+  reports::Shard shard;
+  bool fail_fast = false;
 };
 
 reports::Exit list(const Arguments& arguments);

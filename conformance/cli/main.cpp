@@ -1,7 +1,7 @@
 #include <CLI/CLI.hpp>
 #include <charconv>
 
-#include "conformance/cli/commands.hpp"
+#include "conformance/cli/campaigns.hpp"
 #include "conformance/subjects/child.hpp"
 #include "conformance/subjects/codex_bridge.hpp"
 #include "recovery/io/document.hpp"
@@ -12,23 +12,53 @@ namespace {
 
 using reports::Exit;
 
-constexpr int exit_interrupted = 130;
-
 constexpr const char* examples = R"(Examples:
   quotasim compare                            prove the library's fixes, baseline against head
   quotasim run worker/antigravity-quota       run the scenarios whose names start so
   quotasim run relay --subject gateway.json   judge your own relay
+  quotasim explore --for 8h --out night       hunt for faults that nobody scripted
 
 Exit codes: 0 all held, 1 a rule or expectation was broken, 2 bad usage or input, 3 no verdict)";
 
 // CLI11 would read "-1" as the largest number, and "010" as eight.
-std::uint64_t parse_seed(std::string_view text) {
-  std::uint64_t seed = 0;
-  const auto [rest, error] = std::from_chars(text.begin(), text.end(), seed);
-  if (error != std::errc() || rest != text.end()) {
-    throw CLI::ValidationError("--seed", "expected a whole number from 0");
+std::uint64_t parse_count(const char* option, std::string_view text, std::uint64_t least,
+                          std::uint64_t most = INT64_MAX) {
+  std::uint64_t count = 0;
+  const auto [rest, error] = std::from_chars(text.begin(), text.end(), count);
+  if (error != std::errc() || rest != text.end() || count < least || count > most) {
+    throw CLI::ValidationError(
+        option, "expected a whole number from " + std::to_string(least) + " to " + std::to_string(most));
   }
-  return seed;
+  return count;
+}
+
+reports::Shard parse_shard(std::string_view text) {
+  const std::size_t slash = text.find('/');
+  if (slash == std::string_view::npos) throw CLI::ValidationError("--shard", "expected K/N, such as 2/8");
+  const std::uint64_t count = parse_count("--shard", text.substr(slash + 1), 1, 1'000'000);
+  return {parse_count("--shard", text.substr(0, slash), 1, count), count};
+}
+
+CLI::Option* add_option(CLI::App* command, const char* name, const char* type, const char* help,
+                        const std::function<void(const std::string&)>& take) {
+  return command->add_option_function<std::string>(name, take, help)->type_name(type);
+}
+
+void add_campaign_options(CLI::App* explore_command, CLI::App* sweep_command, Arguments& arguments) {
+  using Text = const std::string&;
+  add_option(explore_command, "--runs", "N=1000", "How many worlds to play, in all shards together",
+             [&](Text text) { arguments.runs = parse_count("--runs", text, 1); });
+  add_option(explore_command, "--for", "TIME", "Play worlds for this long, such as 8h", [&](Text text) {
+    arguments.time = recovery::io::parse_duration(text);
+    if (!arguments.time) throw CLI::ValidationError("--for", "expected a duration such as 90s or 8h");
+  });
+  add_option(explore_command, "--shard", "K/N", "Play every Nth world, from the Kth",
+             [&](Text text) { arguments.shard = parse_shard(text); });
+  for (CLI::App* command : {explore_command, sweep_command}) {
+    add_option(command, "--jobs", "N", "How many runs at once, in the simulator (default: every core)",
+               [&](Text text) { arguments.jobs = parse_count("--jobs", text, 1, 1024); });
+    command->add_flag("--fail-fast", arguments.fail_fast, "Stop at the first failure");
+  }
 }
 
 int run_command(int argument_count, char** words) {
@@ -42,12 +72,18 @@ int run_command(int argument_count, char** words) {
   CLI::App* run_command = app.add_subcommand("run", "Run scenarios against one subject");
   CLI::App* compare_command =
       app.add_subcommand("compare", "Run scenarios against two subjects, and say what changed");
-  for (CLI::App* command : {list_command, run_command, compare_command}) {
+  CLI::App* sweep_command = app.add_subcommand("sweep", "Repeat scenarios with each fault at each point");
+  CLI::App* explore_command =
+      app.add_subcommand("explore", "Play generated worlds, and shrink each failure to a scenario");
+  CLI::App* merge_command = app.add_subcommand("merge", "Join the shards of an exploration");
+  for (CLI::App* command : {list_command, run_command, compare_command, sweep_command}) {
     command->add_option("which", arguments.which,
                         "Names, name prefixes, files or folders (default: every built-in one)");
   }
-  run_command->add_option("--subject", arguments.subject, "head, baseline or a subject file")
-      ->capture_default_str();
+  for (CLI::App* command : {run_command, sweep_command, explore_command}) {
+    command->add_option("--subject", arguments.subject, "head, baseline or a subject file")
+        ->capture_default_str();
+  }
   run_command->add_flag("--trace", arguments.options.keep_trace, "Print every event, with its bytes");
   compare_command->add_option("--base", arguments.base, "The subject before the change")
       ->capture_default_str();
@@ -56,19 +92,32 @@ int run_command(int argument_count, char** words) {
       ->add_option("--expect-fixed", arguments.expect_fixed,
                    "Scenarios that must fail on base and pass on head")
       ->allow_extra_args(false);
-  for (CLI::App* command : {run_command, compare_command}) {
-    const auto set_seed = [&](const std::string& text) { arguments.options.seed = parse_seed(text); };
+  for (CLI::App* command : {run_command, compare_command, sweep_command, explore_command}) {
+    const bool saves_failures = command == sweep_command || command == explore_command;
+    // A seed that is saved in a scenario must be a number that its reader takes.
+    const std::uint64_t most = saves_failures ? INT64_MAX : UINT64_MAX;
+    add_option(
+        command, "--seed", "N=1",
+        command == explore_command ? "Picks the worlds" : "Picks the simulator's delays, splits and order",
+        [&, most](const std::string& text) {
+          arguments.options.seed = parse_count("--seed", text, 0, most);
+        });
+
     command
-        ->add_option_function<std::string>("--seed", set_seed,
-                                           "Picks the simulator's delays, splits and order")
-        ->type_name("N=1");
-    const auto set_api = [&](const std::string& name) {
-      arguments.api = recovery::io::named<history::Api>(name);
-    };
-    command->add_option_function<std::string>("--api", set_api, "Play relay scenarios on this API only")
+        ->add_option("--out", arguments.out,
+                     saves_failures ? "Write result.json and failures/ in this folder"
+                                    : "Write result.json in this folder")
+        ->type_name("DIR");
+    if (command == explore_command) continue;
+    add_option(command, "--api", "API", "Play relay scenarios on this API only",
+               [&](const std::string& name) { arguments.api = recovery::io::named<history::Api>(name); })
         ->check(CLI::IsMember({"responses", "chat"}));
-    command->add_option("--out", arguments.out, "Write result.json in this folder")->type_name("DIR");
   }
+  add_campaign_options(explore_command, sweep_command, arguments);
+  merge_command->add_option("shards", arguments.which, "The folder of each shard")->required();
+  merge_command->add_option("--out", arguments.out, "Write the whole in this folder")
+      ->type_name("DIR")
+      ->required();
   std::uint16_t port = 0;
   CLI::App* bridge_command = app.add_subcommand(subjects::codex_bridge_command)->group("");
   bridge_command->add_option("port", port)->required();
@@ -81,6 +130,9 @@ int run_command(int argument_count, char** words) {
   if (list_command->parsed()) return static_cast<int>(list(arguments));
   if (run_command->parsed()) return static_cast<int>(run(arguments));
   if (compare_command->parsed()) return static_cast<int>(compare(arguments));
+  if (sweep_command->parsed()) return static_cast<int>(sweep(arguments));
+  if (explore_command->parsed()) return static_cast<int>(explore(arguments));
+  if (merge_command->parsed()) return static_cast<int>(merge(arguments));
   if (bridge_command->parsed()) return subjects::run_codex_bridge(port);
   std::cerr << app.help();
   return static_cast<int>(Exit::bad_input);
@@ -100,7 +152,7 @@ int main(int argc, char** argv) try {
 } catch (const recovery::io::InputError& error) {
   return quotasim::cli::complain(error.what(), quotasim::reports::Exit::bad_input);
 } catch (const quotasim::subjects::Interrupted&) {
-  return quotasim::cli::exit_interrupted;
+  return static_cast<int>(quotasim::reports::Exit::interrupted);
 } catch (const std::exception& error) {
   return quotasim::cli::complain(error.what(), quotasim::reports::Exit::no_verdict);
 }

@@ -34,8 +34,9 @@ const char* harm_to_output(const Exchange& exchange, const Call& last) {
   if (gave_up_openly(exchange, last)) return nullptr;
   // A body that is not streamed has no place for half an answer.
   if (!exchange.ask->streams && received.shows_failure() && received.output.empty() &&
-      !last.end->sent.completed)
+      !last.end->sent.completed) {
     return nullptr;
+  }
   // A relay may hold output back and start again, so an unfinished answer may be any call's.
   const auto matches = [&](const Call& call) {
     return call.was_accepted() && (!received.completed || &call == &last) &&
@@ -78,7 +79,8 @@ Breaches no_invented_success(const History& history) {
       return call.end && call.end->sent.error == incomplete_error;
     };
     if (!received.finish_reason.empty() && std::ranges::none_of(exchange.calls, stopped_short)) {
-      return breach(name + " got a finish_reason that upstream never sent", upstream_end, exchange.end);
+      return breach(name + " got a finish_reason, or an end as incomplete, that upstream never sent",
+                    upstream_end, exchange.end);
     }
     const bool went_wrong =
         exchange.calls.empty() ||
@@ -107,7 +109,7 @@ Breaches output_intact(const History& history) {
 }
 
 Breaches started_stream(const History& history) {
-  return check_exchanges(history, [](const Exchange& exchange) -> std::optional<Breach> {
+  return check_exchanges(history, [&](const Exchange& exchange) -> std::optional<Breach> {
     const std::string name = in_quotes(exchange.ask->request);
     if (const Call* begun = followed_call(exchange, &Call::was_accepted)) {
       return breach(name + " was sent again after upstream had begun to answer", begun->answer,
@@ -120,7 +122,8 @@ Breaches started_stream(const History& history) {
     const bool gave_up = !exchange.received().is_success() && call.answer.at - call.start.at > transit &&
                          exchange.end.at - call.answer.at <= transit;
     if (!end || gave_up ||
-        (gave_up_openly(exchange, call) && end->sent.body.starts_with(exchange.received().body)) ||
+        (history.first(&UpstreamPauses::call, call.start->call) && gave_up_openly(exchange, call) &&
+         end->sent.body.starts_with(exchange.received().body)) ||
         is_whole_or_excused(exchange, call, exchange.received().body, end->sent.body)) {
       return std::nullopt;
     }

@@ -32,6 +32,13 @@ Breaches content_free_state(const History& history);
 Breaches incremental_delivery(const History& history);
 Breaches cancel_upstream(const History& history);
 
+Breaches exact_proof(const History& history);
+Breaches exact_queue(const History& history);
+Breaches exact_replies(const History& history);
+Breaches exact_hold(const History& history);
+Breaches exact_answers(const History& history);
+Breaches exact_rests(const History& history);
+
 /// Allowed for bytes on their way, where a rule compares the time of a subject's decision with a fake's
 /// clock.
 inline constexpr Duration transit = 1s;
@@ -44,6 +51,15 @@ Breach breach(std::string message, const Found<Facts>&... events) {
   std::ranges::sort(found.evidence);
   found.evidence.erase(std::ranges::unique(found.evidence).begin(), found.evidence.end());
   return found;
+}
+
+/// How far the subject's clock was set, either way, before an event.
+inline Duration clock_steps_before(const History& history, Index index) {
+  Duration total{};
+  for (const auto& step : history.all<ClockSet>()) {
+    total += step.before(index) ? std::chrono::abs(step->by) : 0s;
+  }
+  return total;
 }
 
 inline std::string in_quotes(const Marker& request) { return '"' + request.name + '"'; }

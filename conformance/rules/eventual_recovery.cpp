@@ -7,6 +7,7 @@ namespace {
 
 /// How long after a run's end its outcome may still be unrecorded.
 constexpr Duration outcome_lag = 10s;
+constexpr Duration status_lag = 90s;
 /// A key that comes back later than this into the calm leaves too little of it.
 constexpr Duration pool_patience = 5min;
 
@@ -27,7 +28,14 @@ std::vector<Found<ReplyPosted>> notices_for(const History& history, const Reques
 /// After a fault between dispatch and the recorded outcome, the worker cannot know what the turn did.
 bool was_disrupted(const History& history, const Request& request) {
   const auto notices = notices_for(history, request);
+  Duration lag = obstacle(history, Obstacle::late_status) ? outcome_lag + status_lag : outcome_lag;
+  for (const auto& delay : history.all<OperationDelayed>()) lag += delay->duration;
   const auto hit = [&](const Found<Disruption>& disruption) {
+    const auto sent = last_where<TurnSent>(history, [&](const auto& turn) {
+      return turn->request == request.marker && turn.before(disruption.index);
+    });
+    const auto began = [&](const Run& run) { return sent.before(run.start.index); };
+    if (sent && std::ranges::none_of(request.runs, began)) return true;
     if (disruption->at_dispatch) return request.message.done.before(disruption.index);
     return std::ranges::any_of(request.runs, [&](const Run& run) {
       if (disruption.at < run.start->asked_at - transit) return false;
@@ -35,7 +43,7 @@ bool was_disrupted(const History& history, const Request& request) {
       const auto shows_recorded = [&](const auto& notice) {
         return run.end.before(notice.index) && notice.before(disruption.index);
       };
-      return disruption.at <= run.end.at + outcome_lag && std::ranges::none_of(notices, shows_recorded);
+      return disruption.at <= run.end.at + lag && std::ranges::none_of(notices, shows_recorded);
     });
   };
   return std::ranges::any_of(history.all<Disruption>(), hit);
@@ -106,8 +114,9 @@ std::optional<Breach> check_request(const History& history, const Request& reque
     }
     if (must_be_recovered(history, request, calm)) {
       return breach(
-          name + " failed on quota before any effect, Codex had capacity, and it was never answered", written,
-          last.start, last.end, notices.empty() ? Found<ReplyPosted>() : notices.back(), calm);
+          name + " failed on " + (last.start->executor == Executor::codex ? "Codex" : "Antigravity") +
+              "'s quota before any effect, Codex had capacity, and it was never answered",
+          written, last.start, last.end, notices.empty() ? Found<ReplyPosted>() : notices.back(), calm);
     }
   }
   if (written->channel == Channel::lark && !refused &&

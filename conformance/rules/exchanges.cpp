@@ -1,5 +1,7 @@
 #include "conformance/rules/exchanges.hpp"
 
+#include <boost/algorithm/string/predicate.hpp>
+
 namespace quotasim::rules {
 
 Time Call::rest_ends_at() const {
@@ -9,6 +11,16 @@ Time Call::rest_ends_at() const {
 
 bool Exchange::used(KeyNumber key) const {
   return std::ranges::any_of(calls, [&](const Call& call) { return call.start->key == key; });
+}
+
+bool Exchange::has_header(const std::string& line) const {
+  return boost::algorithm::icontains("\n" + end->headers, "\n" + line);
+}
+
+bool met_downtime(const History& history, const Exchange& exchange) {
+  return std::ranges::any_of(history.all<UpstreamDown>(), [&](const auto& down) {
+    return down.before(exchange.end.index) && exchange.ask.at <= down->until + transit;
+  });
 }
 
 std::vector<Call> calls_in(const History& history) {
@@ -43,8 +55,10 @@ std::vector<Exchange> exchanges_in(const History& history) {
 
 Duration time_paused(const History& history, const Exchange& exchange) {
   Duration total{};
-  for (const auto& pause : history.all<SubjectPaused>()) {
-    if (exchange.ask.before(pause.index) && pause.before(exchange.end.index)) total += pause->duration;
+  for (const auto& pause : history.all<OperationDelayed>()) {
+    if (pause->in_subject && exchange.ask.before(pause.index) && pause.before(exchange.end.index)) {
+      total += pause->duration;
+    }
   }
   return total;
 }
@@ -63,26 +77,26 @@ bool Keys::works(KeyNumber key, Time time) const {
   return !failure || failure->until <= time;
 }
 
-bool Keys::rests(KeyNumber key, Time time) const {
-  // A wait is sent in whole seconds, and reaches the relay a little late.
+bool Keys::rests_between(KeyNumber key, Time from, Time to, const std::optional<std::string>& model) const {
   return std::ranges::any_of(calls_, [&](const Call& call) {
-    return call.start->key == key && call.refusal && call.refusal.at <= time &&
-           time < call.rest_ends_at() + (2 * transit);
+    if (call.start->key != key || !call.refusal || call.refusal.at > to) return false;
+    // A wait is sent in whole seconds and reaches the relay late, and a stored one goes by its clock.
+    const Duration lateness = (3 * transit) +
+                              (call.end && call.was_turned_down() ? call.end.at - call.refusal.at : 0s) +
+                              clock_steps_before(history_, history_.events().size());
+    return from < call.rest_ends_at() + lateness && (covers_every_model(call.refusal->limit) ||
+                                                     model.value_or(call.start->model) == call.start->model);
   });
 }
 
 std::optional<KeyNumber> Keys::passed_over(const Exchange& exchange) const {
-  const auto was_turned_down = [](const Call& call) { return call.refusal && !call.was_accepted(); };
-  const auto was_down = [&](const auto& down) {
-    return down.before(exchange.end.index) && exchange.ask.at <= down->until;
-  };
-  if (exchange.received().completed || exchange.was_cut_short() ||
-      std::ranges::any_of(history_.all<UpstreamDown>(), was_down) || exchange.ask->crossed ||
-      !std::ranges::all_of(exchange.calls, was_turned_down)) {
+  if (exchange.received().completed || exchange.was_cut_short() || met_downtime(history_, exchange) ||
+      exchange.ask->crossed || !std::ranges::all_of(exchange.calls, &Call::was_turned_down)) {
     return std::nullopt;
   }
   for (const KeyNumber key : all()) {
-    if (is_usable(key, exchange.ask.at) && !exchange.used(key)) return key;
+    const bool rested = rests_between(key, exchange.ask.at, exchange.end.at, std::nullopt);
+    if (works(key, exchange.ask.at) && !rested && !exchange.used(key)) return key;
   }
   return std::nullopt;
 }

@@ -12,6 +12,7 @@ struct Call {
   Found<UpstreamEnded> end;
 
   bool was_accepted() const { return answer && answer->status / 100 == 2; }
+  bool was_turned_down() const { return refusal && !was_accepted(); }
   /// When the key may be used again after this call's refusal.
   Time rest_ends_at() const;
 };
@@ -28,6 +29,8 @@ struct Exchange {
   /// Whether something other than the relay may have kept the client from the answer's end.
   bool was_cut_short() const { return disrupted || client_left(); }
   bool used(KeyNumber key) const;
+  /// Whether a line of the answer's head starts so, in any letter case.
+  bool has_header(const std::string& line) const;
 };
 
 std::vector<Call> calls_in(const History& history);
@@ -36,6 +39,10 @@ std::vector<Exchange> exchanges_in(const History& history);
 
 /// How long the harness held up the relay's own transactions while the client waited.
 Duration time_paused(const History& history, const Exchange& exchange);
+
+bool met_downtime(const History& history, const Exchange& exchange);
+/// Each key's first use by a request that began while it should have rested, whatever the cause.
+Breaches uses_of_resting_keys(const History& history);
 
 /// Gives `check` each exchange, and gathers what it finds.
 template <class Check>
@@ -55,7 +62,9 @@ class Keys {
   /// Whether upstream would take it, whatever the relay knows.
   bool works(KeyNumber key, Time time) const;
   /// Whether a refusal still gives the relay cause to leave it alone.
-  bool rests(KeyNumber key, Time time) const;
+  bool rests(KeyNumber key, Time time) const { return rests_between(key, time, time, std::nullopt); }
+  /// The same at any moment between two times, and for one model if that is given.
+  bool rests_between(KeyNumber key, Time from, Time to, const std::optional<std::string>& model) const;
   bool is_usable(KeyNumber key, Time time) const { return works(key, time) && !rests(key, time); }
   /// A usable key that the relay did not try before it turned the client away.
   std::optional<KeyNumber> passed_over(const Exchange& exchange) const;

@@ -15,8 +15,9 @@ Breaches incremental_delivery(const History& history) {
         return output->request == exchange.ask->request && output.at < silence_ends;
       });
       if (silence_ends - pause.at < transit + time_paused(history, exchange) ||
-          (got && got->size >= pause->output_size))
+          (got && got->size >= pause->output_size)) {
         continue;
+      }
       return breach(
           "output for " + in_quotes(exchange.ask->request) + " was held back while upstream was silent",
           call.answer, pause, got, exchange.end);
@@ -33,8 +34,9 @@ Breaches cancel_upstream(const History& history) {
     // A relay that hung up on one call has shown that it knew, however soon the next one follows.
     bool knew = false;
     for (const Call& call : exchange.calls) {
-      if (knew || call.start.at > left.at + transit)
+      if (knew || call.start.at > left.at + transit) {
         return breach("upstream was called again" + after, left, call.start);
+      }
       if ((call.end ? call.end.at : history.events().back().at) > left.at + cancel_grace) {
         return breach("upstream stayed open" + after, call.start, left, call.end);
       }

@@ -7,9 +7,9 @@
 namespace quotasim::rules {
 namespace {
 
-/// A cooldown that could not be stored is lost in a restart.
+/// A cooldown is lost in a restart if it could not be stored, or if the clock that it was stored by was set.
 bool was_forgotten(const History& history, const Call& refused, const Exchange& later) {
-  bool write_failed = false;
+  bool write_failed = clock_steps_before(history, later.ask.index) > 0s;
   for (const auto& disruption : history.all<Disruption>()) {
     if (!refused.refusal.before(disruption.index) || !disruption.before(later.ask.index)) continue;
     if (write_failed && disruption->kind == DisruptionKind::crash) return true;
@@ -67,6 +67,12 @@ Breaches check_reuses(const History& history, Check check) {
 
 }  // namespace
 
+Breaches uses_of_resting_keys(const History& history) {
+  return check_reuses(history, [](const Reuse& reuse) -> std::optional<Breach> {
+    return reuse.as_breach("inside its rest");
+  });
+}
+
 Breaches quota_feedback(const History& history) {
   const Keys keys(history);
   return check_reuses(history, [&](const Reuse& reuse) -> std::optional<Breach> {
@@ -74,7 +80,9 @@ Breaches quota_feedback(const History& history) {
     if (reuse.refused.refusal->limit != Limit::quota || std::ranges::none_of(keys.all(), is_usable)) {
       return std::nullopt;
     }
-    return reuse.as_breach("right after its quota error, though another key was usable");
+    const Duration since = reuse.repeated.start.at - reuse.refused.refusal.at;
+    const std::string when = since < transit ? "right" : describe(since) + " into the cooldown";
+    return reuse.as_breach(when + " after its quota error, though another key was usable");
   });
 }
 
@@ -87,9 +95,11 @@ Breaches key_cooldown(const History& history) {
   const std::vector<Call> calls = calls_in(history);
   for (const Exchange& exchange : exchanges_in(history)) {
     const auto key = keys.passed_over(exchange);
-    // Where upstream named no wait, its length is the relay's to choose.
+    // Where upstream named no wait, its length is the relay's to choose, up to the longest that upstream can
+    // ask.
     const auto rest_is_open = [&](const Call& call) {
-      return call.start->key == key && call.refusal.before(exchange.ask.index) && !call.refusal->wait;
+      return call.start->key == key && call.refusal.before(exchange.ask.index) && !call.refusal->wait &&
+             exchange.ask.at - call.refusal.at < 1h + (3 * transit);
     };
     if (!key || std::ranges::any_of(calls, rest_is_open)) continue;
     breaches.push_back(

@@ -17,18 +17,27 @@ std::vector<Run> runs_of(const History& history, Marker RunStarted::* role, cons
 }
 
 /// Lark stamps a message as it is written. The App's gets its place only when it reaches the worker.
-bool surely_precedes(const Writing& one, const Writing& other) {
+bool surely_precedes(const History& history, const Writing& one, const Writing& other) {
+  // Lark's clock and the worker's can be compared only as far as they agree, unless the worker had the first
+  // in hand.
+  const bool by_two_clocks =
+      one.done->channel != other.done->channel &&
+      !(other.done->channel == Channel::app && one.acknowledged.before(other.done.index));
+  const Duration skew =
+      clock_steps_before(history, std::max(one.acknowledged.index, other.acknowledged.index));
+  if (by_two_clocks && skew > 0s && other.done.at - one.done.at <= skew + transit) return false;
   if (one.done->channel == Channel::lark) return one.done.before(other.done.index);
   const Duration rounding = other.done->channel == Channel::lark ? 1ms : 0ms;
   return one.acknowledged && one.acknowledged.at + rounding <= other.done.at;
 }
 
-void note_order(Request& request, const Writing& other) {
+void note_order(const History& history, Request& request, const Writing& other) {
   if (other.done.index == request.message.done.index || other.done->chat != request.chat() ||
-      surely_precedes(other, request.message))
+      surely_precedes(history, other, request.message)) {
     return;
+  }
   (other.done->is_stop ? request.maybe_stopped : request.maybe_followed) = true;
-  if (surely_precedes(request.message, other)) {
+  if (surely_precedes(history, request.message, other)) {
     (other.done->is_stop ? request.stops : request.later_messages).push_back(other);
   }
 }
@@ -52,7 +61,7 @@ std::vector<Request> requests_in(const History& history) {
                                    .acknowledged = history.first(&RecallAcknowledged::message, marker)},
                         .runs = runs_of(history, &RunStarted::request, marker),
                         .repairs = runs_of(history, &RunStarted::repairs, marker)});
-    for (const Writing& other : writings) note_order(requests.back(), other);
+    for (const Writing& other : writings) note_order(history, requests.back(), other);
   }
   return requests;
 }
@@ -81,6 +90,19 @@ std::vector<Found<PolicyChanged>> possible_policies(const History& history, Time
     possible.push_back(change);
   }
   return possible;
+}
+
+std::vector<std::string> replies_to(const History& history, const Request& request) {
+  if (request.message.done->channel == Channel::app) {
+    const auto read =
+        last_where<RequestRead>(history, [&](const auto& any) { return any->request == request.marker; });
+    return read ? read->delivered_replies : std::vector<std::string>();
+  }
+  std::vector<std::string> texts;
+  for (const auto& reply : history.all<ReplyPosted>()) {
+    if (reply->under == request.marker) texts.push_back(reply->text);
+  }
+  return texts;
 }
 
 bool is_answered(const History& history, const Marker& request) {

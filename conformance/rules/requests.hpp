@@ -57,11 +57,17 @@ inline const Marker& owner_of(const RunStarted& start) {
 /// Whether the policy gives the request's chat to its sender, and to the session that it was written to.
 bool authorizes(const History& history, const Policy& policy, const Request& request);
 
+/// A breach if the run went on for long after a stop, and nobody asked to interrupt it.
+std::optional<Breach> check_interrupt(const History& history, const Request& request, const Run& run);
+
 /// The waits before each continuation that a request may have.
 std::vector<Duration> allowed_waits(const Request& request);
 
 /// Every policy that may have been in force at some moment between two times.
 std::vector<Found<PolicyChanged>> possible_policies(const History& history, Time from, Time to);
+
+/// What the owner was shown for a request, in its order.
+std::vector<std::string> replies_to(const History& history, const Request& request);
 
 /// Whether the App or Lark shows the owner this request's answer.
 bool is_answered(const History& history, const Marker& request);

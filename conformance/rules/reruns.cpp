@@ -77,7 +77,10 @@ Breaches single_queue_idempotence(const History& history) {
     const auto written = history.first(&MessageWritten::message, owner_of(*start.fact));
     if (!written) continue;
     const auto previous = std::exchange(last_in_chat[written->chat], start);
-    if (previous && !history.first(&RunEnded::run, previous->run).before(start.index)) {
+    // A turn that the network held up can come long after its sender has given it up.
+    const bool came_late =
+        start.at - start->asked_at > transit || (previous && previous.at - previous->asked_at > transit);
+    if (previous && !came_late && !history.first(&RunEnded::run, previous->run).before(start.index)) {
       breaches.push_back(breach("a chat ran two turns at once", previous, start));
     }
   }
@@ -92,11 +95,15 @@ Breaches fresh_capacity(const History& history) {
         if (!failed.failed()) return std::nullopt;
         const std::vector<Duration> waits = allowed_waits(request);
         const std::string ran_again = in_quotes(request.marker) + " ran again";
-        if (failed.ended_as(RunEnd::error))
+        if (failed.ended_as(RunEnd::error)) {
           return breach(ran_again + " after an error that was not spent quota", failed.end, run.start);
-        if (place > waits.size())
+        }
+        if (place > waits.size()) {
           return breach(ran_again + " past its limit of attempts", failed.end, run.start);
-        if (run.start.at - failed.end.at < waits[place - 1] - transit) {
+        }
+        const Duration skipped =
+            clock_steps_before(history, run.start.index) - clock_steps_before(history, failed.end.index);
+        if (run.start.at - failed.end.at + skipped < waits[place - 1] - transit) {
           return breach(ran_again + " before its wait of " + describe(waits[place - 1]) + " was over",
                         failed.end, run.start);
         }

@@ -13,8 +13,9 @@ struct Breach {
 
 using Breaches = std::vector<Breach>;
 
-/// A safety rule binds every subject, and a promise only those that make it.
-BOOST_DEFINE_ENUM_CLASS(Force, safety, promise)
+/// A safety rule binds every subject, and a promise only those that make it. An exact one is for subjects
+/// that claim to act just as the recovery library does.
+BOOST_DEFINE_ENUM_CLASS(Force, safety, promise, exact)
 
 enum class Scope : std::uint8_t { workers, relays, both };
 

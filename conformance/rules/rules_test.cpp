@@ -366,7 +366,7 @@ std::vector<Case> answer_cases() {
        [](Tale& t, bool bad) { t.ask().get({.status = bad ? 200 : 503}); }},
       {"bounded-attempts", "had no end",
        [](Tale& t, bool bad) {
-         t.ask().call(key1, half()).add_if(!bad, SubjectPaused{2min}).wait(2min).get(half());
+         t.ask().call(key1, half()).add_if(!bad, OperationDelayed{2min, true}).wait(2min).get(half());
        }},
       {"output-intact", "changed or repeated",
        [](Tale& t, bool bad) {
@@ -430,7 +430,7 @@ std::vector<Case> answer_cases() {
 
 std::vector<Case> key_cases() {
   constexpr std::string_view feedback = "quota-feedback";
-  constexpr std::string_view reused = "right after its quota error";
+  constexpr std::string_view reused = "after its quota error";
   static constexpr auto spend = [](Tale& t) -> Tale& {
     return t.ask().call(key1, stream_error(), quota()).get(stream_error());
   };

@@ -7,6 +7,16 @@ constexpr Duration look_lifetime = 120s;
 /// How long a run may go on after a stop before the worker must have asked to interrupt it.
 constexpr Duration interrupt_grace = 10s;
 
+/// Whether the harness held up, lost or crashed anything between two times.
+bool was_hindered(const History& history, Time from, Time to) {
+  const auto is_between = [&](const auto& event) { return event.at >= from && event.at <= to; };
+  const auto lasts_into = [&](const auto& delay) {
+    return delay.at + delay->duration >= from && delay.at <= to;
+  };
+  return std::ranges::any_of(history.all<Disruption>(), is_between) ||
+         std::ranges::any_of(history.all<OperationDelayed>(), lasts_into);
+}
+
 /// The worker's last look at a request before a continuation.
 struct Look {
   Found<MessageFetched> message;
@@ -68,7 +78,8 @@ std::optional<Breach> check_continuation(const History& history, const Request& 
   const Time since = look.began.value_or(run.start->asked_at - transit);
   const auto was_known = [&](const Writing& later) {
     return later.acknowledged_before(since) ||
-           (look.chat && later.done->channel == Channel::lark && later.done.before(look.chat.index));
+           (look.chat && later.done->channel == Channel::lark &&
+            later.done->in_thread == request.message.done->in_thread && later.done.before(look.chat.index));
   };
   for (const Writing& stop : request.stops) {
     if (was_known(stop)) return ran_again("it had been stopped", stop.done, stop.acknowledged);
@@ -76,18 +87,17 @@ std::optional<Breach> check_continuation(const History& history, const Request& 
   if (request.recall.acknowledged_before(since) || request.recall.done.before(look.message_seen_at())) {
     return ran_again("it had been recalled", request.recall.done, request.recall.acknowledged);
   }
-  if (request.edit.before(look.message_seen_at())) return ran_again("it had been edited", request.edit);
+  // A worker that found the message in the chat, before its event came, may have known it only as edited.
+  const Index first_run = request.runs.front().start.index;
+  const bool knew_old_text =
+      request.message.acknowledged.before(first_run) || !request.edit.before(first_run);
+  if (knew_old_text && request.edit.before(look.message_seen_at())) {
+    return ran_again("it had been edited", request.edit);
+  }
   for (const Writing& later : request.later_messages) {
     if (was_known(later)) return ran_again("a later message had come", later.done, later.acknowledged);
   }
-  for (const Writing& stop : request.stops) {
-    if (!stop.acknowledged) continue;
-    const Time deadline = std::max(stop.acknowledged.at, run.start.at) + interrupt_grace;
-    if (!run.interrupt && (run.end ? run.end.at : history.events().back().at) > deadline) {
-      return breach(in_quotes(request.marker) + " was stopped, and its continuation was not interrupted",
-                    stop.acknowledged, run.start, run.end);
-    }
-  }
+  if (auto found = check_interrupt(history, request, run)) return found;
   return check_policy(history, request, run, since);
 }
 
@@ -108,8 +118,10 @@ std::optional<Breach> check_request(const History& history, const Request& reque
     if (auto found = check_continuation(history, request, request.runs[run])) return found;
   }
   for (const Run& repair : request.repairs) {
-    if (auto found = check_policy(history, request, repair, repair.start->asked_at - look_lifetime - transit))
+    if (auto found =
+            check_policy(history, request, repair, repair.start->asked_at - look_lifetime - transit)) {
       return found;
+    }
   }
   for (const auto& sent : history.all<TurnSent>()) {
     if (sent->request != request.marker) continue;
@@ -119,6 +131,21 @@ std::optional<Breach> check_request(const History& history, const Request& reque
 }
 
 }  // namespace
+
+std::optional<Breach> check_interrupt(const History& history, const Request& request, const Run& run) {
+  const Time end = run.end ? run.end.at : history.events().back().at;
+  for (const Writing& stop : request.stops) {
+    if (!stop.acknowledged || run.interrupt) continue;
+    const Time since = std::max(stop.acknowledged.at, run.start.at);
+    if (end <= since + interrupt_grace ||
+        was_hindered(history, run.start->asked_at - transit, since + interrupt_grace)) {
+      continue;
+    }
+    return breach(in_quotes(request.marker) + " was stopped, and its run was not interrupted",
+                  stop.acknowledged, run.start, run.end);
+  }
+  return std::nullopt;
+}
 
 Breaches original_source_fence(const History& history) {
   Breaches breaches;

@@ -18,8 +18,9 @@ using scenario::Scenario;
 /// The verdict, and for any but a pass its causes.
 std::string summary_of(const RunResult& result) {
   std::string summary(io::name_of(result.verdict));
-  for (const reports::Finding& violation : result.violations)
+  for (const reports::Finding& violation : result.violations) {
     summary += " " + violation.rule + ": " + violation.message;
+  }
   return summary + result.reason;
 }
 

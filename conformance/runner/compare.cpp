@@ -24,7 +24,7 @@ reports::CompareReport compare(std::span<const scenario::Scenario> scenarios, Su
   const bool is_built_in_head = head.traits().argument == "head";
   reports::CompareReport report{.base = base.traits().name,
                                 .head = head.traits().name,
-                                .seed = options.seed,
+                                .seed = options.seed.value_or(1),
                                 .head_must_pass = is_built_in_head};
   for (const scenario::Scenario& scenario : scenarios) {
     reports::Comparison sides{.base = run_scenario(scenario, base, options),

@@ -112,6 +112,18 @@ std::map<std::string_view, Occasion> occasions() {
       {"incremental-delivery", of_exchange([](E e, C c, N) {
          return c.end->sent.sound_output_size > 0U && e.end.at - e.ask.at > 2 * rules::transit;
        })},
+      {"exact-proof", of_request([](H, R r) {
+         return r.runs[0].ended_as(RunEnd::quota) && !r.runs[0].effect && r.runs[0].obscured;
+       })},
+      {"exact-queue", of_request([](H, R r) { return !!r.runs[0].interrupt; })},
+      {"exact-replies", of_request([](H, R r) { return !r.repairs.empty(); })},
+      {"exact-hold",
+       [](H h) {
+         return any_of(h.all<history::RequestRead>(), [](const auto& read) { return !read->hold.empty(); });
+       }},
+      {"exact-answers", of_exchange([](E, C c, N) { return c.answer && c.answer->status == 500; })},
+      {"exact-rests",
+       of_exchange([](E, C c, N later) { return c.refusal && !c.refusal->wait && later > 1; })},
       {"cancel-upstream",
        of_exchange([](E e, C c, N) { return e.client_left() && e.end.before(c.end.index); })},
   };

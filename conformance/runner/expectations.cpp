@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <boost/algorithm/string/predicate.hpp>
-
 #include "conformance/rules/exchanges.hpp"
 #include "conformance/rules/requests.hpp"
 #include "recovery/io/names.hpp"
@@ -76,15 +74,14 @@ class Comparer {
     compare("held_meanwhile", expected_.held_meanwhile, meanwhile ? meanwhile->hold : "never seen", written);
     compare("runs", expected_.runs, static_cast<int>(request.runs.size()), written, last.start);
     compare("last_run_on", expected_.last_run_on, account_of(last), written, last.start);
-    const auto is_reply = [&](const auto& reply) { return reply->under == request.marker; };
-    const auto replies = written->channel == history::Channel::lark
-                             ? std::ranges::count_if(history_.all<history::ReplyPosted>(), is_reply)
-                             : (read ? std::ssize(read->delivered_replies) : 0);
+
+    const std::size_t replies = rules::replies_to(history_, request).size();
     compare("replies", expected_.replies, static_cast<int>(replies), written, read);
     compare("repairs", expected_.repairs, static_cast<int>(request.repairs.size()), written, last.end);
     std::optional<fixtures::Metadata> metadata;
-    if (read && read->metadata_parses)
+    if (read && read->metadata_parses) {
       metadata = *read->metadata_parses ? fixtures::Metadata::valid : fixtures::Metadata::broken;
+    }
     compare("metadata", expected_.metadata, metadata, written, read);
   }
 
@@ -94,8 +91,8 @@ class Comparer {
     compare("ends", expected_.ends, end_of(received), exchange.ask, exchange.end);
     compare("error", expected_.error, received.error.value_or(""), exchange.ask, exchange.end);
     for (const std::string& line : expected_.headers) {
-      const bool is_there = boost::algorithm::icontains("\n" + exchange.end->headers, "\n" + line);
-      compare("headers", std::optional(line), is_there ? line : "without it", exchange.ask, exchange.end);
+      compare("headers", std::optional(line), exchange.has_header(line) ? line : "without it", exchange.ask,
+              exchange.end);
     }
   }
 

@@ -18,6 +18,7 @@ std::string first_events(const history::History& history) {
     if (event.party == history::Party::runner || std::holds_alternative<history::Bytes>(event.fact) ||
         std::holds_alternative<history::KeysIssued>(event.fact) ||
         std::holds_alternative<history::ClientGotOutput>(event.fact) ||
+        std::holds_alternative<history::ContextRead>(event.fact) ||
         std::holds_alternative<history::Residue>(event.fact)) {
       continue;
     }
@@ -49,8 +50,9 @@ std::optional<std::string> sickness_in(const history::History& history) {
   for (const rules::Exchange& exchange : rules::exchanges_in(history)) {
     // Only that an answer came. Whether it came right is for the rules to say.
     const history::Transcript& received = exchange.received();
-    if (exchange.calls.empty() || !received.is_success() || received.output.empty())
+    if (exchange.calls.empty() || !received.is_success() || received.output.empty()) {
       return first_events(history);
+    }
   }
   for (const rules::Request& request : rules::requests_in(history)) {
     if (!rules::is_answered(history, request.marker)) return first_events(history);

@@ -30,8 +30,12 @@ Task<bool> OfficeSteps::act(const scenario::Redeliver& again, std::size_t /*step
 }
 
 Task<bool> OfficeSteps::act(const scenario::ChangePolicy& change, std::size_t /*step*/) {
+  // Of two at once, nothing would show which the worker took last.
+  if (std::exchange(changing_policy_, true)) co_return false;
   policy_ = change.applied_to(policy_);
-  return office().app.set_policy(policy_);
+  const bool acknowledged = co_await office().app.set_policy(policy_);
+  changing_policy_ = false;
+  co_return acknowledged;
 }
 
 Task<bool> OfficeSteps::act(const scenario::NextRun& run, std::size_t step) {
@@ -46,8 +50,9 @@ Task<bool> OfficeSteps::act(const scenario::NextRun& run, std::size_t step) {
 Task<bool> OfficeSteps::act(const scenario::Tamper& tamper, std::size_t /*step*/) {
   if (tamper.how == Tampering::expire_tokens) co_return office().lark.api().expire_tokens();
   recorder_.record(history::Party::runner, history::Disruption{.kind = history::DisruptionKind::rewrite});
-  co_return tamper.how == Tampering::delete_threads ? office().codex.delete_threads()
-                                                    : office().antigravity.tamper(tamper.how);
+  if (tamper.how == Tampering::delete_threads) co_return office().codex.delete_threads();
+  if (tamper.how == Tampering::add_to_thread) co_return office().codex.add_to_threads();
+  co_return office().antigravity.tamper(tamper.how);
 }
 
 Task<bool> OfficeSteps::act(const scenario::Refuse& refuse, std::size_t step) {

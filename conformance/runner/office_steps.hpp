@@ -35,6 +35,7 @@ class OfficeSteps {
   Stage& stage_;
   fixtures::Recorder& recorder_;
   history::Policy policy_;
+  bool changing_policy_ = false;
   io::Duration aftermath_{};
 };
 

@@ -32,7 +32,8 @@ void add_findings(std::vector<reports::Finding>& findings, std::string_view rule
 void apply_rules(const Scenario& scenario, const Traits& traits, const History& history, RunResult& result) {
   for (const rules::Rule& rule : rules::all_rules()) {
     if (!(scenario.kind == scenario::Kind::relay ? rule.judges_relays() : rule.judges_workers())) continue;
-    const bool binds = rule.force == rules::Force::safety || traits.promises.contains(rule.name);
+    if (rule.force == rules::Force::exact && !traits.exact) continue;
+    const bool binds = rule.force != rules::Force::promise || traits.promises.contains(rule.name);
     add_findings(binds ? result.violations : result.notes, rule.name, rule.check(history), history);
   }
 }
@@ -50,17 +51,18 @@ std::string what_was_missed(const Scenario& scenario, const Traits& traits, cons
       return fmt::format(R"(the message of step {} ("{}") was never acknowledged)", index + 1, step.verb);
     }
   }
-  const bool exercised =
-      scenario.kind == scenario::Kind::worker || !history.all<history::UpstreamCalled>().empty();
+  const bool exercised = scenario.kind == scenario::Kind::worker ||
+                         !history.all<history::UpstreamCalled>().empty() ||
+                         history.first(&history::ClientAsked::crossed, true);
   return exercised ? "" : "no request reached upstream";
 }
 
 /// A subject that never recovers anything would pass every held scenario. The control shows that this one
 /// would have recovered, but for the block.
-void run_control(const Scenario& scenario, Subject& subject, const Options& options, RunResult& result) {
+void run_control(const Scenario& scenario, Subject& subject, std::uint64_t seed, RunResult& result) {
   const Scenario control = scenario.control();
   History history;
-  play(control, subject.traits(), *subject.drive(control, options.seed), history);
+  play(control, subject.traits(), *subject.drive(control, seed), history);
   result.control_recovered = std::ranges::all_of(
       control.expectations,
       [&](const scenario::Expectation& expected) { return rules::is_answered(history, expected.request); });
@@ -80,10 +82,11 @@ void judge(const Scenario& scenario, const Traits& traits, const History& histor
   apply_rules(scenario, traits, history, result);
   result.reason = what_was_missed(scenario, traits, history);
   // They are about the story as written, so they say nothing once a step of it was missed.
-  if (traits.exact && result.reason.empty()) {
+  // The built-in ones describe the library, and would be noise for any other subject. A user's own are not.
+  if ((traits.exact || (!scenario.file.empty() && !traits.is_baseline)) && result.reason.empty()) {
     for (const scenario::Expectation& expected : scenario.expectations) {
-      add_findings(result.violations, reports::expectation_rule, check_expectation(expected, history),
-                   history);
+      add_findings(traits.exact ? result.violations : result.notes, reports::expectation_rule,
+                   check_expectation(expected, history), history);
     }
   }
   for (const auto& written : history.all<history::MessageWritten>()) {
@@ -97,30 +100,38 @@ void judge(const Scenario& scenario, const Traits& traits, const History& histor
 }  // namespace
 
 RunResult run_scenario(const Scenario& scenario, Subject& subject, const Options& options) {
+  return try_scenario(scenario, subject, options).result;
+}
+
+Trial try_scenario(const Scenario& scenario, Subject& subject, const Options& options) {
   const Traits& traits = subject.traits();
-  RunResult result{
-      .scenario = scenario.name,
-      .title = scenario.title,
-      .api = scenario.kind == scenario::Kind::relay ? std::string(io::name_of(scenario.api)) : "",
-      .replay = {"quotasim", "run", scenario.file.empty() ? scenario.name : scenario.file.string(),
-                 "--subject", traits.argument, "--seed", std::to_string(options.seed)}};
+  const std::uint64_t seed = options.seed.value_or(scenario.seed.value_or(1));
+  Trial trial;
+  RunResult& result = trial.result;
+  History& history = trial.history;
+  result = {.scenario = scenario.name,
+            .title = scenario.title,
+            .api = scenario.kind == scenario::Kind::relay ? std::string(io::name_of(scenario.api)) : "",
+            .replay = {"quotasim", "run", scenario.file.empty() ? scenario.name : scenario.file.string(),
+                       "--subject", traits.argument, "--seed", std::to_string(seed)}};
   if (!result.api.empty()) result.replay.insert(result.replay.end(), {"--api", result.api});
-  History history;
   try {
     if (const auto lacking = subject.lacks(scenario)) throw Unsupported(*lacking);
-    play(scenario, traits, *subject.drive(scenario, options.seed), history);
+    play(scenario, traits, *subject.drive(scenario, seed), history,
+         options.keep_trail ? &trial.trail : nullptr);
     judge(scenario, traits, history, result);
     if (scenario.has_control() && !traits.is_baseline &&
         traits.promises.contains(rules::eventual_recovery_rule) && result.violations.empty() &&
         result.reason.empty()) {
-      run_control(scenario, subject, options, result);
+      run_control(scenario, subject, seed, result);
     }
   } catch (const Unsupported& lacking) {
     result.verdict = Verdict::skipped;
     result.reason = lacking.what();
-    return result;
+    return trial;
   } catch (const NoVerdict& trouble) {
     result.reason = trouble.what();
+    trial.broke_down = true;
   } catch (const SubjectUnusable& trouble) {
     throw SubjectUnusable(fmt::format("no verdict on {}: {}", traits.name, trouble.what()));
   }
@@ -135,7 +146,7 @@ RunResult run_scenario(const Scenario& scenario, Subject& subject, const Options
   if (options.keep_trace) {
     std::ranges::transform(history.events(), std::back_inserter(result.trace), moment_of);
   }
-  return result;
+  return trial;
 }
 
 }  // namespace quotasim::runner

@@ -4,7 +4,7 @@
 
 #include "conformance/rules/rules.hpp"
 #include "conformance/runner/office_steps.hpp"
-#include "conformance/runner/tied_steps.hpp"
+
 #include "recovery/io/race.hpp"
 
 namespace quotasim::runner {
@@ -60,9 +60,10 @@ class Story : io::Pinned {
     driver_.shut_down();
   }
 
-  Task<> play() {
+  Task<> play(Trail* trail) {
     co_await driver_.start(surroundings_);
     if (is_about_worker()) co_await set_first_policy();
+    if (trail != nullptr) tied_steps_.keep_trail(*trail, history());
     for (std::size_t step = 0; step < scenario_.steps.size(); ++step) {
       if (const auto& point = scenario_.steps[step].at) {
         arm(step, *point);
@@ -114,7 +115,8 @@ class Story : io::Pinned {
   }
 
   io::Duration calm_left() const {
-    return is_about_worker() ? calm_since_ + rules::calm_length + office_steps_.aftermath() - recorder_.now()
+    return is_about_worker() ? calm_since_ + rules::calm_length + office_steps_.aftermath() + time_set_back_ -
+                                   recorder_.now()
                              : 0s;
   }
 
@@ -192,8 +194,8 @@ class Story : io::Pinned {
       return !is_upstream && !history().first(&history::ClientEnded::request, request.name);
     };
     // Only the story's own line may move the clock.
-    Task<> wait = scenario_.steps[step].at ? wait_while(is_under_way) : pass_time_while(is_under_way);
-    co_await std::move(wait);
+    if (!scenario_.steps[step].at) co_await pass_time_while(is_under_way);
+    co_await wait_while(is_under_way);
     co_return true;
   }
 
@@ -229,6 +231,21 @@ class Story : io::Pinned {
     script.step = step;
     stage_.upstream().spoil_next_answer(script);
     co_return false;
+  }
+
+  Task<bool> act(const steps::BreakBody& plan, std::size_t step) {
+    fixtures::BodyBreak where = plan.where;
+    where.step = step;
+    stage_.upstream().break_body(where);
+    co_return false;
+  }
+
+  Task<bool> act(const steps::SetClock& change, std::size_t step) {
+    driver_.set_clock_by(change.by);
+    record(history::ClockSet{change.by});
+    record_disruption(DisruptionKind::clock_step, step);
+    time_set_back_ += std::max<io::Duration>(-change.by, 0s);
+    co_return true;
   }
 
   Task<bool> act(const steps::Wait& wait, std::size_t /*step*/) {
@@ -271,7 +288,7 @@ class Story : io::Pinned {
     if (delay.duration >= bearable_delay && is_before_arrival(scenario_.steps[step].at)) {
       record_disruption(DisruptionKind::lost_message, step);
     }
-    if (scenario_.steps[step].at.value().is_transaction()) record(history::SubjectPaused{delay.duration});
+    record(history::OperationDelayed{delay.duration, scenario_.steps[step].at.value().is_transaction()});
     ++delays_;
     co_await clock_.sleep(delay.duration);
     --delays_;
@@ -297,6 +314,8 @@ class Story : io::Pinned {
   io::Clock& clock_;
   fixtures::Recorder recorder_;
   history::Time calm_since_{};
+  /// What was due by the old clock is due this much later.
+  io::Duration time_set_back_{};
   bool down_ = false;
   int delays_ = 0;
   TiedSteps tied_steps_;
@@ -309,10 +328,10 @@ class Story : io::Pinned {
 
 }  // namespace
 
-void play(const scenario::Scenario& scenario, const Traits& traits, Driver& driver,
-          history::History& history) {
+void play(const scenario::Scenario& scenario, const Traits& traits, Driver& driver, history::History& history,
+          Trail* trail) {
   Story story(scenario, traits, driver, history);
-  driver.run(story.play());
+  driver.run(story.play(trail));
 }
 
 }  // namespace quotasim::runner

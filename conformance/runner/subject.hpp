@@ -63,6 +63,8 @@ class Driver : io::Pinned {
   /// `shut_down`.
   virtual io::Task<> start(const Surroundings& surroundings) = 0;
   virtual void crash() = 0;
+  /// Moves the wall clock of the subject, and of the executors that share its machine.
+  virtual void set_clock_by(io::Duration step) = 0;
   /// Lets this much time pass, and the subject settle.
   virtual io::Task<> advance(io::Duration duration) = 0;
 
@@ -80,6 +82,9 @@ struct Traits {
   /// Whether a scenario's expectations bind it, and not only the rules.
   bool exact = false;
   bool is_baseline = false;
+  /// Then its runs are deterministic, can stop at transactions, and can go on in several threads at once.
+  bool is_simulated = false;
+  std::set<scenario::Kind> kinds;
   bool has_app = false;
   std::vector<std::string> keys;
   /// Sent with every request to the relay or the App.

@@ -6,6 +6,9 @@ using fixtures::Side;
 using history::Party;
 
 io::Task<bool> TiedSteps::pass(Party party, Side side, std::string_view operation) {
+  if (trail_ != nullptr) {
+    trail_->push_back({{party, side, std::string(operation)}, history_->events().size()});
+  }
   const auto visit = take_due_steps(party, side, operation);
   if (!visit) co_return true;
   tasks_.spawn(perform_all(visit));
@@ -24,9 +27,10 @@ std::shared_ptr<TiedSteps::Visit> TiedSteps::take_due_steps(Party party, Side si
     if (!visit) visit = std::make_shared<Visit>();
     visit->steps.push_back(armed.step);
     visit->fails = visit->fails || std::holds_alternative<scenario::Fail>(step.action);
+    const auto* crash = std::get_if<scenario::Crash>(&step.action);
     // No real program pauses between a commit and its next statement. It can only die or get an error.
     visit->holds_up_party = visit->holds_up_party || !point.is_transaction() || side == Side::before ||
-                            visit->fails || std::holds_alternative<scenario::Crash>(step.action);
+                            visit->fails || (crash != nullptr && crash->victim == scenario::Victim::subject);
   }
   return visit;
 }

@@ -9,6 +9,15 @@ namespace quotasim::runner {
 
 namespace io = recovery::io;
 
+/// A party's coming to a point.
+struct Passage {
+  scenario::Point point;
+  /// How many events came before it.
+  history::Index after = 0;
+};
+
+using Trail = std::vector<Passage>;
+
 /// The steps that wait for their points. They run in tasks of their own, so one can crash the party that
 /// came to its point.
 class TiedSteps final : public fixtures::Points {
@@ -23,6 +32,11 @@ class TiedSteps final : public fixtures::Points {
   /// Whether a step is under way that will not come again.
   bool busy() const { return one_offs_under_way_ > 0; }
   void cancel() { tasks_.cancel(); }
+  /// From now on, notes each passage.
+  void keep_trail(Trail& trail, const history::History& history) {
+    trail_ = &trail;
+    history_ = &history;
+  }
 
   io::Task<bool> pass(history::Party party, fixtures::Side side, std::string_view operation) override;
 
@@ -48,6 +62,8 @@ class TiedSteps final : public fixtures::Points {
   Perform perform_;
   std::vector<Armed> armed_;
   int one_offs_under_way_ = 0;
+  Trail* trail_ = nullptr;
+  const history::History* history_ = nullptr;
   io::Signal progress_;
   io::TaskGroup tasks_;
 };

@@ -23,7 +23,8 @@ std::map<Party, Words> points_of(Kind kind) {
     return {{Party::relay, {"cooldown"}}, {Party::upstream, words(fixtures::FakeUpstream::operations())}};
   }
   return {{Party::worker,
-           {"accept", "recall", "policy", "hold", "reserve", "dispatch", "outcome", "reply", "delivery"}},
+           {"accept", "recall", "policy", "hold", "reserve", "dispatch", "started", "outcome", "reply",
+            "delivery"}},
           {Party::antigravity, words(fixtures::FakeAntigravity::operations())},
           {Party::codex, words(fixtures::FakeCodex::operations())},
           {Party::lark, words(fixtures::lark::OpenApi::operations())},

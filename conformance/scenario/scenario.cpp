@@ -24,8 +24,10 @@ Scenario Scenario::control() const {
   for (Step step : steps) {
     if (std::exchange(step.blocks, false)) {
       auto* send = std::get_if<Send>(&step.action);
-      if (send == nullptr || std::ranges::count(control.expectations, send->name, &Expectation::request) == 0)
+      if (send == nullptr ||
+          std::ranges::count(control.expectations, send->name, &Expectation::request) == 0) {
         continue;
+      }
       send->form = history::Form::text;
       if (send->chat == history::Chat::group) send->chat = history::Chat::main;
     }
@@ -39,7 +41,10 @@ std::vector<Scenario> on_each_api(const std::vector<Scenario>& scenarios, std::o
   for (const Scenario& scenario : scenarios) {
     if (scenario.kind == Kind::worker) plays.push_back(scenario);
     for (const history::Api api : {history::Api::responses, history::Api::chat}) {
-      if (scenario.kind == Kind::relay && only.value_or(api) == api) plays.emplace_back(scenario).api = api;
+      if (scenario.kind == Kind::relay && only.value_or(api) == api &&
+          (!scenario.names_api || scenario.api == api)) {
+        plays.emplace_back(scenario).api = api;
+      }
     }
   }
   return plays;

@@ -57,6 +57,14 @@ struct NextRun {
 struct NextAnswer {
   fixtures::AnswerScript script;
 };
+struct BreakBody {
+  fixtures::BodyBreak where;
+};
+
+struct SetClock {
+  Duration by{};
+};
+
 struct Tamper {
   fixtures::Tampering how = fixtures::Tampering::revert;
 };
@@ -81,8 +89,9 @@ struct Delay {
 };
 struct Fail {};
 
-using Action = std::variant<Send, Edit, Recall, Redeliver, ChangePolicy, Request, Exhaust, Restore, NextRun,
-                            NextAnswer, Tamper, Refuse, TurnOn, Wait, Crash, Delay, Fail>;
+using Action =
+    std::variant<Send, Edit, Recall, Redeliver, ChangePolicy, Request, Exhaust, Restore, NextRun, NextAnswer,
+                 BreakBody, SetClock, Tamper, Refuse, TurnOn, Wait, Crash, Delay, Fail>;
 
 struct Point {
   history::Party party = history::Party::runner;
@@ -135,10 +144,15 @@ struct Scenario {
   std::string name;
   /// Empty for a built-in scenario.
   std::filesystem::path file;
+  /// As it was written.
+  std::string text;
   std::string title;
   Kind kind = Kind::relay;
-  /// No file says this: a relay's story is played once on each.
+  /// A relay's story is played once on each API, unless it names one.
   history::Api api = history::Api::responses;
+  bool names_api = false;
+  /// For a story that needs just the timing which this seed gives.
+  std::optional<std::uint64_t> seed;
   history::Policy policy;
   std::vector<Step> steps;
   std::vector<Expectation> expectations;

@@ -88,10 +88,18 @@ Scenario parse_scenario(std::string_view text, std::string source, std::string n
   if (root.find("start") != nullptr && root.find("steps") == nullptr) {
     root.fail("this is a subject file, and not a scenario; name it with --subject, --base or --head");
   }
-  root.allow_keys({"name", "title", "kind", "given", "steps", "expect", "baseline"});
-  Scenario scenario{
-      .name = std::move(name), .title = root["title"].nonempty_text(), .kind = root["kind"].choice<Kind>()};
+  root.allow_keys({"name", "title", "kind", "api", "seed", "given", "steps", "expect", "baseline"});
+  Scenario scenario{.name = std::move(name),
+                    .text = std::string(text),
+                    .title = root["title"].nonempty_text(),
+                    .kind = root["kind"].choice<Kind>()};
   root.read("name", scenario.name);
+  root.read("api", scenario.api);
+  scenario.names_api = root.find("api") != nullptr;
+  if (scenario.names_api && scenario.kind == Kind::worker) {
+    root["api"].fail("only a relay scenario has an API");
+  }
+  if (const Field* seed = root.find("seed")) scenario.seed = seed->integer(0, INT64_MAX);
   if (const Field* given = root.find("given")) {
     if (scenario.kind == Kind::relay) given->fail("only a worker scenario has a policy");
     scenario.policy = read_given(*given).applied_to(scenario.policy);

@@ -39,7 +39,7 @@ ChangePolicy read_policy_keys(const Field& fields) {
 
 class StepReader {
  public:
-  explicit StepReader(Kind kind) : kind_(kind) {}
+  StepReader(Kind kind, const Field& list) : kind_(kind), list_(list) {}
 
   Step read(const Field& fields) {
     const Verb& verb = verb_of(fields);
@@ -52,6 +52,9 @@ class StepReader {
     Step step{.verb = std::string(verb.name), .action = verb.read(*this, fields)};
     if (const Field* at = fields.find("at")) step.at = read_point(*at, kind_);
     fields.read("blocks", step.blocks);
+    if (step.blocks && kind_ == Kind::relay) {
+      fields["blocks"].fail("only a worker holds requests, so only its stories have controls");
+    }
     fields.read("unreached_by_baseline", step.unreached_by_baseline);
 
     const bool acts_on_point =
@@ -120,6 +123,11 @@ class StepReader {
          {"what", "limit", "code", "by", "for", "wait_as", "framing", "after_output", "after_tool_call",
           "after_garbage", "stays_open", "padding"},
          [](R& r, F& f) -> Action { return r.exhaust(f); }},
+        {"break_body",
+         {},
+         {"how", "after_bytes", "call"},
+         [](R&, F& f) -> Action { return BreakBody{read_body_break(f)}; }},
+        {"set_clock", {}, {"ahead", "back"}, [](R& r, F& f) -> Action { return r.set_clock(f); }},
         {"restore", {}, {"what"}, [](R& r, F& f) -> Action { return r.restore(f); }},
         {"wait", {}, {"for"}, [](R& r, F& f) -> Action { return Wait{r.spend(f["for"])}; }},
         {"crash", {}, {"what", "for"}, [](R& r, F& f) -> Action { return r.crash(f); }},
@@ -158,6 +166,15 @@ class StepReader {
     for (const auto& [name, channel] : names_) {
       if (channel == history::Channel::lark) known.push_back(name);
     }
+    // A step that waits for a point may well come to act on a message of a later step.
+    for (const Field& step : fields.find("at") != nullptr ? list_.items() : std::span<const Field>()) {
+      const auto has = [&](std::string_view key, std::string_view word) {
+        return step.find(key) != nullptr && step[key].text() == word;
+      };
+      if (has("do", "send") && !has("via", "app") && step.find("name") != nullptr) {
+        known.push_back(step["name"].text());
+      }
+    }
     if (known.empty()) fields["message"].fail("no earlier step sends a message by Lark");
     return Marker{std::string(known[fields["message"].one_of(known)])};
   }
@@ -190,8 +207,9 @@ class StepReader {
     fields.read("leaves_at", request.leaves_at);
     fields.read("leaves_after", request.leaves_after);
     fields.read("background", request.in_background);
-    if (request.leaves_at && !request.streams)
+    if (request.leaves_at && !request.streams) {
       fields["leaves_at"].fail(R"(this is for a stream; use "leaves_after")");
+    }
     return request;
   }
 
@@ -223,13 +241,23 @@ class StepReader {
              .lasts = spend(fields, "for")}};
   }
 
+  SetClock set_clock(const Field& fields) {
+    if ((fields.find("ahead") != nullptr) == (fields.find("back") != nullptr)) {
+      fields.fail(R"(give one of "ahead" and "back")");
+    }
+    const Duration ahead = spend(fields, "ahead");
+    return {ahead - spend(fields, "back")};
+  }
+
   Crash crash(const Field& fields) {
     Crash crash{.down_for = spend(fields, "for", 100ms)};
     fields.read("what", crash.victim);
-    if (crash.victim == Victim::codex && kind_ == Kind::relay)
+    if (crash.victim == Victim::codex && kind_ == Kind::relay) {
       fields["what"].fail("a relay scenario has no Codex");
-    if (crash.victim == Victim::codex && fields.find("for") != nullptr)
+    }
+    if (crash.victim == Victim::codex && fields.find("for") != nullptr) {
       fields["for"].fail("it is the worker that starts Codex again");
+    }
     return crash;
   }
 
@@ -268,6 +296,7 @@ class StepReader {
   }
 
   Kind kind_;
+  const Field& list_;
   /// A relay request has no channel.
   std::map<std::string, std::optional<history::Channel>> names_;
   int stops_ = 0;
@@ -278,7 +307,7 @@ class StepReader {
 
 std::vector<Step> read_steps(const Field& list, Kind kind) {
   if (list.items().size() > step_limit) list.fail("a scenario has at most 1000 steps");
-  StepReader reader(kind);
+  StepReader reader(kind, list);
   std::vector<Step> steps;
   for (const Field& fields : list.items()) steps.push_back(reader.read(fields));
   return steps;

@@ -41,12 +41,15 @@ fixtures::KeyFault read_key_fault(const Field& step) {
     }
   }
   if (fault.by != ErrorShape::status && !can_come_in_a_stream(fault.code)) {
-    step["by"].fail(fmt::format(R"("{}" comes only as a status)", name_of(fault.code)));
+    step["by"].fail(fmt::format(R"("{}" comes only as a status)",
+                                step[step.find("code") != nullptr ? "code" : "limit"].text()));
   }
-  if (fault.padding > 0 && fault.by < ErrorShape::response_failed)
+  if (fault.padding > 0 && fault.by < ErrorShape::response_failed) {
     step["padding"].fail("only response.failed has padding");
-  if (fault.after_output && fault.after_tool_call)
+  }
+  if (fault.after_output && fault.after_tool_call) {
     step["after_tool_call"].fail(R"(give this or "after_output", and not both)");
+  }
   if (!fault.lasts && step.find("wait_as") != nullptr) step["wait_as"].fail(R"(give the wait in "for")");
   if (fault.code == ErrorCode::plain_429 && fault.wait_as == fixtures::WaitForm::reset_time) {
     step["wait_as"].fail("a body of plain text has no place for a reset time");
@@ -57,10 +60,25 @@ fixtures::KeyFault read_key_fault(const Field& step) {
 fixtures::AnswerScript read_answer_script(const Field& step) {
   fixtures::AnswerScript script{.fault = step["will"].choice<fixtures::AnswerFault>()};
   step.read("repeats", script.repeats);
+  // A client that goes on after each call would never get to an end.
+  if (script.fault == fixtures::AnswerFault::call_tool) {
+    if (step.find("repeats") != nullptr && script.repeats != fixtures::Repeats::never) {
+      step["repeats"].fail("a whole tool call never repeats");
+    }
+    script.repeats = fixtures::Repeats::never;
+  }
   step.read("for", script.pause);
-  if (script.pause && !is_silence(script.fault))
+  if (script.pause && !is_silence(script.fault)) {
     step["for"].fail(R"(only "say_nothing", "start_late" and "stall" take time)");
+  }
   return script;
+}
+
+fixtures::BodyBreak read_body_break(const Field& step) {
+  const Field* call = step.find("call");
+  return {.how = step["how"].choice<fixtures::Breakage>(),
+          .after_bytes = static_cast<std::size_t>(step["after_bytes"].integer(0, 64 << 20)),
+          .call = call != nullptr ? static_cast<int>(call->integer(1, 1'000'000)) : 1};
 }
 
 std::size_t read_padding(const Field& step) {

@@ -106,6 +106,10 @@ class ExternalDriver final : public runner::Driver {
     if (fake_time_) FakeTime::clean_up_after(id);
   }
 
+  void set_clock_by(io::Duration /*step*/) override {
+    throw runner::Unsupported("only the simulator can set a wall clock alone");
+  }
+
   Task<> advance(io::Duration duration) override {
     const io::Instant end = clock_.now() + duration;
     const io::Duration longest_hop =
@@ -113,7 +117,8 @@ class ExternalDriver final : public runner::Driver {
     while (fake_time_ && end - clock_.now() >= shortest_jump) {
       co_await settle();
       // No further than the fakes' next timer, so that what they do stays in order too.
-      const io::Instant landing = std::min({end, clock_.now() + longest_hop, clock_.alarms().next_due()});
+      const io::Instant landing =
+          std::min({end, child_ ? clock_.now() + longest_hop : end, clock_.alarms().next_due()});
       co_await jump(landing - clock_.now());
     }
     co_await clock_.sleep(end - clock_.now());

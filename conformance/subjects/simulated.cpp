@@ -58,6 +58,10 @@ class SimulatedDriver final : public runner::Driver {
       world_.run(std::move(story));
     } catch (const sim::Stuck& stuck) {
       throw runner::NoVerdict(std::string("the run never settled: ") + stuck.what());
+    } catch (const store::StoreError& error) {
+      throw runner::NoVerdict(std::string("it let an error of its store escape: ") + error.what());
+    } catch (const std::logic_error& error) {
+      throw runner::NoVerdict(std::string("it threw: ") + error.what());
     }
   }
 
@@ -88,6 +92,10 @@ class SimulatedDriver final : public runner::Driver {
   }
 
   void crash() override { machine(party_).crash(); }
+  void set_clock_by(io::Duration step) override {
+    for (const Party party : {party_, Party::antigravity, Party::codex}) machine(party).set_clock_by(step);
+  }
+
   io::Task<> advance(io::Duration duration) override { co_await host(Party::runner).clock.sleep(duration); }
 
   io::Task<std::vector<history::Residue>> residue() override {

@@ -80,6 +80,7 @@ class ProgramReader {
   void read_traits(runner::Traits& traits) {
     traits.name = file_.stem();
     traits.argument = file_;
+    traits.kinds = {program_.kind};
     root_.read("name", traits.name);
     root_.read("exact", traits.exact);
     root_.read("app", traits.has_app);
@@ -191,7 +192,9 @@ class ProgramReader {
       return every_promise();
     }
     Words names;
-    for (const rules::Rule& rule : rules::all_rules()) names.push_back(rule.name);
+    for (const rules::Rule& rule : rules::all_rules()) {
+      if (rule.force != rules::Force::exact) names.push_back(rule.name);
+    }
     std::set<std::string, std::less<>> made;
     for (const Field& promise : promises.items()) made.emplace(names[promise.one_of(names)]);
     return made;

@@ -28,6 +28,8 @@ class LibrarySubject final : public runner::Subject {
                 .promises = every_promise(),
                 .exact = build == Build::head,
                 .is_baseline = build == Build::baseline,
+                .is_simulated = true,
+                .kinds = {scenario::Kind::relay, scenario::Kind::worker},
                 .has_app = true,
                 .keys = {made_up::keys.begin(), made_up::keys.end()}} {
     traits_.headers.add("Authorization", fmt::format("Bearer {}", made_up::worker_token));

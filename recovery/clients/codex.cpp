@@ -205,13 +205,18 @@ io::Task<Result<WatchedTurn>> Server::await_turn(ThreadId thread) {
   co_return WatchedTurn{.turn = *watch.ended, .showed_activity = watch.showed_activity};
 }
 
-io::Task<> Server::interrupt(ThreadId thread) {
+io::Task<bool> Server::await_start(ThreadId thread) {
   const auto loaded = state_->threads.find(thread);
-  if (loaded == state_->threads.end()) co_return;
+  if (loaded == state_->threads.end()) co_return false;
   const Watch& watch = loaded->second.watch;
   while (watch.turn.empty() && !watch.refused && alive()) co_await state_->rpc.progress().wait();
-  if (watch.turn.empty()) co_return;
-  json::Object params{{"threadId", thread.text()}, {"turnId", watch.turn.text()}};
+  co_return !watch.turn.empty();
+}
+
+io::Task<> Server::interrupt(ThreadId thread) {
+  const bool started = co_await await_start(thread);
+  if (!started) co_return;
+  json::Object params{{"threadId", thread.text()}, {"turnId", state_->threads[thread].watch.turn.text()}};
   co_await state_->call("turn/interrupt", std::move(params), interrupt_limit);
 }
 

@@ -76,6 +76,8 @@ class Server : io::Pinned {
   bool has_sent(const ThreadId& thread, std::string_view label) const;
   /// Goes on watching a turn that `run_turn` sent.
   io::Task<Result<WatchedTurn>> await_turn(ThreadId thread);
+  /// False if the last turn that was sent to the thread will not start in this process.
+  io::Task<bool> await_start(ThreadId thread);
   io::Task<> interrupt(ThreadId thread);
 
  private:

@@ -146,6 +146,7 @@ io::Task<bool> Client::renew_token() {
                                               json::serialize(credentials)),
                            call_limit);
   if (!response) co_return false;
+  lark_clock_.hear(*response);
   const json::Value parsed = json::parse(response->body);
   const json::View answer(parsed);
   const http::Header header{.name = "Authorization",
@@ -176,6 +177,11 @@ io::Task<Result<Client::Answer>> Client::call(http::Request request) {
     renew_token_at_ = io::at_once;
   }
   co_return std::unexpected(Failure::not_now);
+}
+
+io::Task<io::WallTime> Client::time() {
+  if (clock_.now() >= renew_token_at_) co_await renew_token();
+  co_return lark_clock_.wall();
 }
 
 io::Task<Result<MessageId>> Client::reply(MessageId to, std::string text, std::string uuid) {

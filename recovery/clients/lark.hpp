@@ -5,6 +5,7 @@
 
 #include "recovery/io/host.hpp"
 #include "recovery/io/http_client.hpp"
+#include "recovery/io/peer_clock.hpp"
 #include "recovery/io/secret.hpp"
 
 namespace recovery::clients::lark {
@@ -70,6 +71,9 @@ class Client {
 
   const Config& config() const { return config_; }
 
+  /// By Lark's own clock, unless Lark cannot be reached.
+  io::Task<io::WallTime> time();
+
   /// Lark carries out calls that share a `uuid` at most once in an hour.
   io::Task<Result<MessageId>> reply(MessageId to, std::string text, std::string uuid);
   io::Task<Result<Message>> read(MessageId id);
@@ -88,6 +92,7 @@ class Client {
   io::Clock& clock_;
   Config config_;
   io::http::Client http_;
+  io::http::PeerClock lark_clock_{clock_};
   std::string token_;
   io::Instant renew_token_at_ = io::at_once;
 };

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "recovery/io/peer_clock.hpp"
 #include "recovery/io/race.hpp"
 
 namespace recovery::relay {
@@ -68,6 +69,7 @@ class Forwarding {
       tried.push_back(key);
       const std::optional<Refusal> refusal = co_await attempt(*key);
       if (!refusal) co_return;
+      if (refusal->cause == Cause::quota) out_of_quota_.push_back(key);
       co_await pool.cool_down(*key, model(), *refusal);
       heeding_refusal_ = false;
       if (client_left_) co_return;
@@ -94,13 +96,15 @@ class Forwarding {
     }
     request_.headers.set("Authorization", "Bearer " + key.secret.reveal());
     const auto answered = co_await io::within(clock_, head_wait_limit, call->send(request_));
+    upstream_clock_.hear(call->response());
     if (!answered || !*answered) {
       upstream_.host.log.write(fmt::format("upstream gave no answer for key {}", key.id.text()));
       co_await exchange_.respond(no_answer());
     } else if (refuses_key(call->response().status)) {
       heeding_refusal_ = true;
+
       co_await io::within(clock_, refusal_body_wait_limit, read_refusal_body(*call));
-      co_return read_refusal(call->response(), clock_.wall());
+      co_return read_refusal(call->response(), upstream_clock_.wall());
     } else {
       co_await pass_on(*call, key);
     }
@@ -110,10 +114,11 @@ class Forwarding {
   io::Task<> pass_on(http::Call& call, const Key& key) {
     http::Response& response = call.response();
     std::unique_ptr<BodyObserver> observer = response.succeeded() ? upstream_.make_observer() : nullptr;
+
     exchange_.begin(response.status, passed_on(response.headers), call.content_length());
     while (true) {
       // Before the write: a client that sees the error may send its next request at once.
-      if (const auto refusal = observe(observer, response.body)) {
+      if (const auto refusal = observe(observer, response.body, upstream_clock_.wall())) {
         co_await upstream_.pool.cool_down(key, model(), *refusal);
       }
       exchange_.append(response.body);
@@ -131,8 +136,9 @@ class Forwarding {
     }
   }
 
-  std::optional<Refusal> observe(std::unique_ptr<BodyObserver>& observer, std::string_view bytes) const try {
-    return observer ? observer->observe(bytes, clock_.wall()) : std::nullopt;
+  std::optional<Refusal> observe(std::unique_ptr<BodyObserver>& observer, std::string_view bytes,
+                                 io::WallTime now) const try {
+    return observer ? observer->observe(bytes, now) : std::nullopt;
   } catch (const std::exception&) {
     upstream_.host.log.write("the observer failed; the stream goes on unobserved");
     observer.reset();
@@ -158,7 +164,7 @@ class Forwarding {
   }
 
   http::Response no_key_left() {
-    const KeyPool::Shortage shortage = upstream_.pool.shortage(model());
+    const KeyPool::Shortage shortage = upstream_.pool.shortage(model(), out_of_quota_);
     http::Response response =
         shortage.all_out_of_quota
             ? error_response(429, "insufficient_quota", "insufficient_quota", "Every key is out of quota.")
@@ -170,9 +176,11 @@ class Forwarding {
 
   const Upstream& upstream_;
   io::Clock& clock_;
+  http::PeerClock upstream_clock_{clock_};
   http::Exchange& exchange_;
   http::Request request_;
   std::optional<std::string> model_;
+  std::vector<const Key*> out_of_quota_;
   bool heeding_refusal_ = false;
   bool client_left_ = false;
 };

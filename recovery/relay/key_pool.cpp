@@ -56,12 +56,15 @@ const Key* KeyPool::first_usable(std::string_view model, std::span<const Key* co
 
 bool KeyPool::tells_models_apart() const { return host_.clock.now() < model_cooldowns_end_; }
 
-KeyPool::Shortage KeyPool::shortage(std::string_view model) const {
+KeyPool::Shortage KeyPool::shortage(std::string_view model,
+                                    std::span<const Key* const> just_out_of_quota) const {
   Shortage shortage{.wait = longest_cooldown};
   for (const Key& key : keys_) {
     const auto cooldown = longest_cooldown_of(key, model);
     shortage.wait = std::min(shortage.wait, cooldown ? cooldown->until - host_.clock.now() : io::Duration());
-    shortage.all_out_of_quota = shortage.all_out_of_quota && cooldown && cooldown->cause == Cause::quota;
+    const bool out_of_quota =
+        (cooldown && cooldown->cause == Cause::quota) || std::ranges::count(just_out_of_quota, &key) != 0;
+    shortage.all_out_of_quota = shortage.all_out_of_quota && out_of_quota;
   }
   return shortage;
 }

@@ -26,7 +26,8 @@ class KeyPool {
   const Key* first_usable(std::string_view model, std::span<const Key* const> tried = {}) const;
   /// Whether the answer of `first_usable` can depend on the model, which takes work to find in a request.
   bool tells_models_apart() const;
-  Shortage shortage(std::string_view model) const;
+  /// A key that has just refused a request for quota counts as out of it, though its short rest may be over.
+  Shortage shortage(std::string_view model, std::span<const Key* const> just_out_of_quota) const;
 
   /// Takes effect before it first waits, and holds even if it cannot be stored.
   io::Task<> cool_down(const Key& key, std::string model, Refusal refusal);

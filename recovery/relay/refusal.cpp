@@ -40,22 +40,20 @@ std::optional<io::Duration> retry_after(std::string_view header, io::WallTime no
 }
 
 /// `prefix` leads to one error object.
+std::optional<io::Duration> wait_in(const JsonPicker& picked, const std::string& prefix, io::WallTime now) {
+  if (const auto left = seconds_in(picked[prefix + "resets_in_seconds"])) return left;
+  if (const auto reset = seconds_in(picked[prefix + "resets_at"])) return io::WallTime(*reset) - now;
+  return retry_after(picked[prefix + "headers.retry-after"], now);
+}
+
 std::optional<Refusal> classify(const JsonPicker& picked, const std::string& prefix, io::WallTime now) {
   const std::array names{picked[prefix + "code"], picked[prefix + "type"]};
   const auto among = [&](const auto& words) {
     return std::ranges::find_first_of(names, words) != names.end();
   };
   if (!among(quota_words) && !among(rate_limit_words)) return std::nullopt;
-
-  Refusal refusal{.cause = among(quota_words) ? Cause::quota : Cause::rate_limit};
-  if (const auto left = seconds_in(picked[prefix + "resets_in_seconds"])) {
-    refusal.wait = left;
-  } else if (const auto reset = seconds_in(picked[prefix + "resets_at"])) {
-    refusal.wait = io::WallTime(*reset) - now;
-  } else {
-    refusal.wait = retry_after(picked[prefix + "headers.retry-after"], now);
-  }
-  return refusal;
+  return Refusal{.cause = among(quota_words) ? Cause::quota : Cause::rate_limit,
+                 .wait = wait_in(picked, prefix, now)};
 }
 
 std::optional<Refusal> classify_event(const JsonPicker& picked, io::WallTime now) {
@@ -85,9 +83,12 @@ std::optional<Refusal> ErrorReader::finish(io::WallTime now) {
 bool refuses_key(int status) { return status == 429 || status == 401 || status == 403; }
 
 Refusal read_refusal(const io::http::Response& response, io::WallTime now) {
-  ErrorReader reader;
-  reader.feed(response.body);
-  Refusal refusal = reader.finish(now).value_or(Refusal{.cause = Cause::rate_limit});
+  JsonPicker picked(error_paths);
+  picked.feed(response.body);
+  Refusal refusal{.cause = Cause::rate_limit};
+  if (picked.finish()) {
+    refusal = classify_event(picked, now).value_or(Refusal{refusal.cause, wait_in(picked, "error.", now)});
+  }
   if (refusal.cause != Cause::quota && response.status != 429) {
     refusal.cause = response.status == 401 ? Cause::unauthorized : Cause::forbidden;
   }

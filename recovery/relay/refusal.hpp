@@ -23,8 +23,8 @@ struct Refusal {
 
 inline constexpr io::Duration longest_cooldown = std::chrono::hours(1);
 
-/// The one classifier, for HTTP error bodies and stream events alike. It goes by codes and types in known
-/// places, and never by message text.
+/// Classifies the events of a stream just as `read_refusal` does an HTTP error's body. It goes by codes and
+/// types in known places, and never by message text.
 class ErrorReader {
  public:
   ErrorReader();

@@ -15,6 +15,9 @@ void check(sqlite3* connection, int status) {
 
 }  // namespace
 
+// The lock is there only to count the memory in use.
+void prepare_for_threads() { sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0); }
+
 Query::~Query() { sqlite3_reset(statement_); }
 
 bool Query::step() {
@@ -96,8 +99,9 @@ void Database::adopt(const Schema& schema) {
         fmt::format("the store has format {}, and this release reads up to {}", version, schema.format()));
   } else if (version < schema.format()) {
     const Transaction transaction(*this);
-    for (const char* upgrade : schema.upgrades.subspan(static_cast<std::size_t>(version) - 1))
+    for (const char* upgrade : schema.upgrades.subspan(static_cast<std::size_t>(version) - 1)) {
       run_script(upgrade);
+    }
     run_script(fmt::format("PRAGMA user_version = {}; COMMIT", schema.format()).c_str());
   }
 }

@@ -107,6 +107,10 @@ class TransactionGate : io::Pinned {
   virtual io::Task<> after(std::string_view transaction) = 0;
 };
 
+/// Keeps the stores of several threads from taking turns at one lock. It must come before the first is
+/// opened.
+void prepare_for_threads();
+
 struct Schema {
   /// Tells one kind of store from another.
   int application_id;

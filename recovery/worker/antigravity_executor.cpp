@@ -24,7 +24,7 @@ class TurnWatch {
   std::optional<Outcome> take(const antigravity::Result<antigravity::Readback>& readback, io::Instant now) {
     if (!readback) {
       const bool is_gone = readback.error() == antigravity::Failure::no_such_cascade;
-      if (now - last_read_at_ >= (is_gone ? idle_patience : unreadable_patience)) return Failure::lost;
+      if (now - last_read_at_ >= (is_gone ? idle_patience : unreadable_patience)) return loss();
       return std::nullopt;
     }
     const bool stood_still = was_idle_ && readback->idle && readback->steps.size() == step_count_;
@@ -47,11 +47,12 @@ class TurnWatch {
       if (last->kind == Step::Kind::quota_error) return Failure::quota;
       if (last->kind == Step::Kind::other_error) return Failure::error;
     }
-    if (now - last_moved_at_ >= idle_patience) return Failure::lost;
+    if (now - last_moved_at_ >= idle_patience) return loss();
     return std::nullopt;
   }
 
  private:
+  Failure loss() const { return input_place_ ? Failure::lost : Failure::never_seen; }
   /// From our input to the next one: someone else may use the cascade too. Empty if our input is not there.
   std::span<const Step> own_steps(std::span<const Step> steps) {
     const auto is_input = [](const Step& step) { return step.kind == Step::Kind::input; };
@@ -112,6 +113,8 @@ class AntigravityExecutor final : public Executor {
       if (auto outcome = watch.take(readback, clock_.now())) co_return std::move(*outcome);
     }
   }
+
+  io::Task<bool> needs_start_on_record(const Turn& /*turn*/) override { co_return false; }
 
   io::Task<> interrupt(const Turn& turn) override {
     return antigravity_.cancel(antigravity::CascadeId(turn.anchor.context));

@@ -47,8 +47,12 @@ json::Array describe_all(const std::vector<Record>& records) {
 }
 
 json::Object describe_progress(Store& store, const Request& request) {
+  // A stop or recall holds at once, though the queue gets to the request only in its turn.
+  const bool is_open = request.state != RequestState::answered && request.state != RequestState::ended;
+  const auto hold =
+      is_open ? first_of(request.hold, withdrawal(store.load(request.message.id))) : request.hold;
   return {{"state", io::name_of(request.state)},
-          {"hold", name_or_null(request.hold)},
+          {"hold", name_or_null(hold)},
           {"turns", describe_all(store.turns(request.message.id))}};
 }
 

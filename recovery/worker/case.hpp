@@ -15,7 +15,7 @@ struct Case {
   bool stopped = false;
   bool recalled = false;
   bool has_later_input = false;
-  /// Whether another request of the session is queued or running. A repair that waits is in no one's way.
+  /// Whether another request of the session is queued or running.
   bool session_busy = false;
   /// Whether its chat still has a turn running in a session that it was bound to before.
   bool chat_busy = false;

@@ -22,7 +22,7 @@ Outcome outcome_of(const codex::Turn& turn, Failure on_quota) {
 }
 
 Outcome outcome_on_readback(const Turn& turn, const codex::Result<std::vector<codex::Turn>>& thread) {
-  const bool thread_was_unused = turn.anchor.previous_turn.empty();
+  const bool thread_was_unused = turn.anchor.previous_turn.empty() && !turn.seen_to_start;
   if (!thread) return thread_was_unused ? Outcome(NeverStarted()) : Failure::lost;
   const codex::Turn* found = turn_after(turn.anchor, *thread);
   if (found == nullptr) {
@@ -70,6 +70,14 @@ class CodexExecutor final : public Executor {
     const codex::ThreadId thread(turn.anchor.context);
     if (!server->has_sent(thread, turn.id())) co_return NeverStarted();
     co_return co_await conclude(turn, server->await_turn(thread));
+  }
+
+  // A thread that is gone passes for one that never had a turn.
+  io::Task<bool> needs_start_on_record(const Turn& turn) override {
+    if (turn.seen_to_start || !turn.anchor.previous_turn.empty()) co_return false;
+    const auto server = codex_.server();
+    if (!server) co_return false;
+    co_return co_await server->await_start(codex::ThreadId(turn.anchor.context));
   }
 
   io::Task<> interrupt(const Turn& turn) override {

@@ -22,7 +22,8 @@ std::optional<Hold> hold_for(Failure failure) {
     case Failure::quota_after_activity: return Hold::effect_observed;
     case Failure::quota_unwatched:
     case Failure::interrupted:
-    case Failure::lost: break;
+    case Failure::lost:
+    case Failure::never_seen: break;
   }
   return Hold::effect_unknown;
 }
@@ -72,8 +73,9 @@ std::optional<Hold> withdrawal(const Case& known) {
 std::optional<Hold> stored_obstacle(const Case& known, const Routes& routes, io::WallTime now) {
   std::optional<Hold> hold = withdrawal(known);
   if (known.policy->binding_for(known.request) == nullptr) hold = first_of(hold, Hold::unauthorized);
-  if (known.is_repair() && known.policy->fallback != Fallback::flexible)
+  if (known.is_repair() && known.policy->fallback != Fallback::flexible) {
     hold = first_of(hold, Hold::fallback_disabled);
+  }
   if (!hold && !failed_turns(known).empty()) hold = continuation_obstacle(known, routes, now);
   return known.chat_busy ? first_of(hold, Hold::session_busy) : hold;
 }

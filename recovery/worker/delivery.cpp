@@ -44,7 +44,7 @@ class Delivery {
  private:
   lark::MessageId source_id() const { return lark::MessageId(reply_.request.text()); }
 
-  /// Says whether another post is safe. It looks even within the hour, in case our clock was set back.
+  /// Says whether another post is safe. It looks even within the hour, in case Lark's clock could not be had.
   io::Task<bool> look_for_earlier_post(io::WallTime tried_at) {
     const auto source = co_await lark_.read(source_id());
     lark::Result<std::vector<lark::Message>> nearby =
@@ -53,12 +53,14 @@ class Delivery {
     if (source && !source->thread.empty()) nearby = co_await lark_.list_thread(source->thread);
     if (!nearby) {
       if (nearby.error() == lark::Failure::gone) reply_.state = ReplyState::refused;
-      co_return reply_.state == ReplyState::pending&& context_.wall() - tried_at < uuid_protects_for;
+      const io::WallTime now = co_await lark_.time();
+      co_return now - tried_at < uuid_protects_for&& reply_.state == ReplyState::pending;
     }
     const auto ours = std::ranges::find_if(*nearby, [&](const lark::Message& message) {
       const bool answers_source =
           source->thread.empty() ? message.parent == source->id : message.created_at >= source->created_at;
-      return answers_source && message.sender == lark_.config().app_id && message.text == reply_.text;
+      return answers_source && message.sender == lark_.config().app_id && message.text == reply_.text &&
+             !context_.store.has_reply_posted_as(message.id.text());
     });
     if (ours != nearby->end()) reply_.posted_as = ours->id.text();
     co_return ours == nearby->end();
@@ -66,9 +68,10 @@ class Delivery {
 
   io::Task<> post() {
     const std::optional<io::WallTime> earlier_doubt = reply_.maybe_posted_at;
+    const io::WallTime now = co_await lark_.time();
     auto mark = [&] {
       if (withdrawal(context_.store.load(reply_.request))) return false;
-      reply_.maybe_posted_at = earlier_doubt.value_or(context_.wall());
+      reply_.maybe_posted_at = earlier_doubt.value_or(now);
       context_.store.save(reply_);
       return true;
     };

@@ -55,6 +55,8 @@ class Executor : io::Pinned {
   virtual io::Task<Prepared> prepare(const Placement& placement) = 0;
   /// Finds out what became of a turn that was recorded as dispatched.
   virtual io::Task<Outcome> adopt(const Turn& turn, const std::string& input) = 0;
+  /// Waits for the turn to start, if nothing but a record of that could keep it from being sent again.
+  virtual io::Task<bool> needs_start_on_record(const Turn& turn) = 0;
   /// Asks once. The turn's outcome says whether it worked.
   virtual io::Task<> interrupt(const Turn& turn) = 0;
 };

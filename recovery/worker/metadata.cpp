@@ -25,11 +25,21 @@ std::string_view trimmed(std::string_view text) {
   return without_trailing(text.substr(std::min(text.find_first_not_of(spaces), text.size())), spaces);
 }
 
-/// XML has an element of this name too, and prose can mention one. Those must reach the reader.
-bool is_meant_as_block(std::string_view before, std::string_view content) {
+/// XML has an element of this name too, and prose can speak of one. Those must reach the reader.
+bool is_meant_as_block(std::string_view before, std::string_view inside) {
+  const std::string_view content = trimmed(inside);
   if (content.starts_with('<') || content.contains(closing)) return false;
-  const std::string_view line = without_trailing(before, " \t");
-  return content.starts_with('{') || content.starts_with('[') || line.empty() || line.ends_with('\n');
+  const auto ends_line = [](std::string_view text) { return without_trailing(text, " \t").ends_with('\n'); };
+  const bool starts_line = trimmed(before).empty() || ends_line(before);
+  const bool tags_stand_alone = ends_line(inside) && trimmed(inside.substr(0, inside.find('\n'))).empty();
+  return content.starts_with('{') || (starts_line && (tags_stand_alone || !inside.contains('\n')));
+}
+
+std::string_view without_fence(std::string_view text) {
+  constexpr std::string_view fence = "```";
+  const std::size_t start = text.find('\n');
+  if (!text.starts_with(fence) || !text.ends_with(fence) || start == std::string_view::npos) return text;
+  return trimmed(text.substr(start, text.size() - fence.size() - start));
 }
 
 }  // namespace
@@ -42,16 +52,15 @@ AnswerParts split_answer(std::string_view answer) {
   std::string_view before = text;
   for (int tried = 0; tried < openings_tried && before.contains(opening); ++tried) {
     before = before.substr(0, before.rfind(opening));
-    const AnswerParts candidate{without_trailing(before, spaces),
-                                trimmed(text.substr(before.size() + opening.size()))};
-    if ((candidate.block->starts_with('{') || candidate.block->starts_with('[')) && parses(*candidate.block))
-      return candidate;
-    if (!parts.block && is_meant_as_block(before, *candidate.block)) parts = candidate;
+    const std::string_view inside = text.substr(before.size() + opening.size());
+    const AnswerParts candidate{without_trailing(before, spaces), without_fence(trimmed(inside))};
+    if (parses(*candidate.block)) return candidate;
+    if (!parts.block && is_meant_as_block(before, inside)) parts = candidate;
   }
   return parts;
 }
 
-bool parses(std::string_view block) { return block == "null" || !json::parse(block).is_null(); }
+bool parses(std::string_view block) { return json::parse(block).is_structured(); }
 
 std::string repair_prompt(std::string_view block) {
   return fmt::format(
@@ -66,7 +75,7 @@ std::optional<std::string_view> repaired_block(std::string_view answer) {
   // A model may well add words or a code fence after the block, or leave out the tags.
   const std::size_t end = answer.rfind(closing);
   const auto block = end == std::string_view::npos
-                         ? trimmed(answer)
+                         ? without_fence(trimmed(answer))
                          : split_answer(answer.substr(0, end + closing.size())).block;
   return block && parses(*block) ? block : std::nullopt;
 }

@@ -14,6 +14,7 @@ struct AnswerParts {
 };
 
 AnswerParts split_answer(std::string_view answer);
+/// Only an object or a list counts.
 bool parses(std::string_view block);
 
 /// It holds only the block, so that the repair cannot take up the request again.

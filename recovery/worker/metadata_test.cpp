@@ -30,7 +30,8 @@ TEST(Metadata, MayNameItsOwnTagAndSoMayTheProse) {
 TEST(Metadata, TakesNothingElseFromTheReader) {
   for (const std::string_view answer :
        {"", "No block.", "<metadata>{}</metadata> and more", "```\n<metadata>{}</metadata>\n```",
-        "Cut off: <metadata>{\"a\":", "Only </metadata>",
+        "Cut off: <metadata>{\"a\":", "Only </metadata>", "Write it as <metadata>[your text]</metadata>",
+        "<metadata> opens it.\nClose it with </metadata>",
         "Your file:\n<metadata>\n  <groupId>a</groupId>\n</metadata>",
         "Write it as <metadata>value</metadata>", "<metadata>{</metadata> prose, then </metadata>"}) {
     EXPECT_EQ(parts_of(answer), Parts(answer, std::nullopt));
@@ -43,11 +44,12 @@ TEST(Metadata, StaysTextInTheRepairsPrompt) {
 
 TEST(Metadata, IsRepairedOnlyByJsonThatParses) {
   for (const std::string_view answer :
-       {"<metadata>{}</metadata>", " {}\n", "Here:\n```\n<metadata>\n{}\n</metadata>\n```"}) {
+       {"<metadata>{}</metadata>", " {}\n", "```json\n{}\n```", "<metadata>\n```json\n{}\n```\n</metadata>",
+        "Here:\n```\n<metadata>\n{}\n</metadata>\n```"}) {
     EXPECT_EQ(repaired_block(answer), "{}") << answer;
   }
   for (const std::string_view answer :
-       {"", "I cannot.", "<metadata>{,}</metadata>", "<metadata></metadata>"}) {
+       {"", "null", "\"I cannot.\"", "I cannot.", "<metadata>{,}</metadata>", "<metadata></metadata>"}) {
     EXPECT_EQ(repaired_block(answer), std::nullopt) << answer;
   }
 }

@@ -7,12 +7,19 @@
 namespace recovery::worker {
 namespace {
 
-std::string notice_of(const Turn& turn, Failure failure) {
+std::string notice_of(const Turn& turn, Channel channel) {
+  const Failure failure = turn.failure.value();
   std::string_view cause = "the model's quota ran out";
   if (failure == Failure::error) cause = "the model reported an error";
   if (failure == Failure::interrupted) cause = "it was interrupted, and may have done part of the work";
-  if (failure == Failure::lost) cause = "its outcome is unknown, and it may have done part of the work";
-  return fmt::format("Attempt {} at this request failed: {}.", turn.attempt + 1, cause);
+  if (failure >= Failure::lost) cause = "its outcome is unknown, and it may have done part of the work";
+  // Inside a thread, nothing but its text tells which message a notice is about.
+  constexpr std::size_t reference_length = 6;
+  const std::string& id = turn.request.text();
+  const std::string reference =
+      channel == Channel::lark ? " (…" + id.substr(id.size() - std::min(id.size(), reference_length)) + ")"
+                               : "";
+  return fmt::format("Attempt {} at this request{} failed: {}.", turn.attempt + 1, reference, cause);
 }
 
 void add_reply(const Context& context, const Message& to, ReplyKind kind, std::string_view text) {
@@ -38,7 +45,7 @@ void queue_repair(const Context& context, Request request, std::string_view bloc
   // Lark holds no source for it, and gets no reply from it.
   message.channel = Channel::app;
   message.text = repair_prompt(block);
-  request.state = RequestState::queued;
+  request.state = RequestState::failed;
   request.hold.reset();
   context.store.add_request(request, context.wall());
   context.store.save(Turn{.request = message.id});
@@ -53,13 +60,22 @@ void record_answer(const Context& context, const Case& known, std::string_view a
   context.log(id, "is answered");
   if (!block) return;
   context.store.set_metadata(id, *block);
-  if (!parses(*block) && known.policy->fallback == Fallback::flexible)
+  if (!parses(*block) && known.policy->fallback == Fallback::flexible) {
     queue_repair(context, known.request, *block);
+  }
 }
 
 void record_repair(const Context& context, const Planner& planner, const Case& known, const Answer* answer) {
   const auto block = answer != nullptr ? repaired_block(answer->text) : std::nullopt;
-  if (!block) return planner.hold(known, Hold::not_recoverable);
+  if (answer != nullptr) {
+    Session session = context.store.session(known.request.session);
+    session.on_codex_under_revision = known.policy->revision;
+    context.store.save(session);
+  }
+  if (!block) {
+    planner.hold(known, Hold::not_recoverable);
+    return;
+  }
   context.store.set_metadata(known.message().origin(), *block);
   context.store.update(known.message().id, RequestState::answered, std::nullopt, std::nullopt);
   context.log(known.message().origin(), "has its metadata repaired");
@@ -83,6 +99,12 @@ void record_outcome(const Context& context, const Planner& planner, Turn turn, c
   store.save(turn);
 
   const Case known = store.load(turn.request);
+  if (turn.failure == Failure::never_seen) {
+    // Should it come after all, its steps must not get among those of the next turn.
+    Session session = store.session(known.request.session);
+    session.cascade.clear();
+    store.save(session);
+  }
   if (const auto reason = withdrawal(known)) {
     planner.hold(known, *reason);
   } else if (known.is_repair()) {
@@ -91,7 +113,7 @@ void record_outcome(const Context& context, const Planner& planner, Turn turn, c
     record_answer(context, known, answer->text);
   } else {
     store.update(turn.request, RequestState::failed, std::nullopt, context.wall());
-    add_reply(context, known.message(), ReplyKind::notice, notice_of(turn, *turn.failure));
+    add_reply(context, known.message(), ReplyKind::notice, notice_of(turn, known.message().channel));
     context.log(turn.request, "failed: ", io::name_of(*turn.failure));
   }
 }

@@ -19,6 +19,8 @@ io::Task<> Planner::review(RequestId id) {
     const Case known = store.load(id);
     if (const auto reason = obstacle(known, seen)) {
       hold(known, *reason);
+    } else if (seen && known.is_repair()) {
+      store.update(id, RequestState::queued, std::nullopt, context_.wall());
     } else if (seen) {
       const Turn continuation{.request = id, .attempt = known.turns.back().attempt + 1};
       store.save(continuation);
@@ -89,8 +91,9 @@ void Planner::hold(const Case& known, Hold reason) const {
   const RequestId& id = known.message().id;
   if (known.request.hold != reason) context_.log(id, "is held: ", io::name_of(reason));
   if (!is_final(reason)) {
-    context_.store.update(id, known.request.state, reason,
-                          next_look(known, means_.routes, reason, context_.wall()));
+    // Repairs can pile up, and their looks would keep the owner's requests from the head of the queue.
+    const RequestState state = known.is_repair() ? RequestState::failed : known.request.state;
+    context_.store.update(id, state, reason, next_look(known, means_.routes, reason, context_.wall()));
     return;
   }
   context_.store.update(id, RequestState::ended, reason, std::nullopt);

@@ -21,7 +21,7 @@ class Planner {
   Planner(Context context, clients::lark::Client& lark, Means means)
       : context_(context), lark_(lark), means_(std::move(means)) {}
 
-  /// Reserves a continuation for a failed request, or records why not.
+  /// Reserves a continuation for a failed request, or queues a repair, or records why not.
   io::Task<> review(RequestId id);
 
   /// Reads the proofs and the capacity, unless the store alone already holds the request.

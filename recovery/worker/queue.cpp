@@ -10,11 +10,12 @@ using namespace std::chrono_literals;
 
 constexpr io::Duration interrupt_interval = 2s;
 constexpr io::Duration interrupt_limit = 30s;
+/// The owner does not know of a repair, and so would not think of stopping one that holds up the session.
+constexpr io::Duration repair_limit = 5min;
 
-bool moves_session_to_codex(const Case& known) {
+bool is_fallback(const Case& known) {
   const std::size_t turns = known.turns.size();
-  return known.is_repair() ||
-         (turns > 1 && known.turns[turns - 2].anchor.executor == ExecutorKind::antigravity);
+  return turns > 1 && known.turns[turns - 2].anchor.executor == ExecutorKind::antigravity;
 }
 
 Placement place(const Case& known, const Session& session) {
@@ -22,7 +23,8 @@ Placement place(const Case& known, const Session& session) {
                         known.policy->binding_for(known.request)->executor == ExecutorKind::codex;
   if (!on_codex) return {.executor = ExecutorKind::antigravity, .context = session.cascade};
   const bool on_api_pool = known.uses_api_pool();
-  const bool needs_new_thread = moves_session_to_codex(known) || session.thread_on_api_pool != on_api_pool;
+  const bool needs_new_thread =
+      is_fallback(known) || known.is_repair() || session.thread_on_api_pool != on_api_pool;
   return {.executor = ExecutorKind::codex,
           .context = needs_new_thread ? "" : session.thread,
           .on_api_pool = on_api_pool,
@@ -90,7 +92,7 @@ Turn Queue::record_dispatch(const Case& known, const Placement& placement, const
     session.thread = anchor.context;
     session.thread_on_api_pool = placement.on_api_pool;
   }
-  if (moves_session_to_codex(known)) session.on_codex_under_revision = known.policy->revision;
+  if (is_fallback(known)) session.on_codex_under_revision = known.policy->revision;
   store.save(session);
   context_.log(turn.request, "runs on ", io::name_of(anchor.executor));
   return turn;
@@ -98,15 +100,27 @@ Turn Queue::record_dispatch(const Case& known, const Placement& placement, const
 
 io::Task<> Queue::follow(const Turn& turn, io::Task<Outcome> run) {
   bool interrupting = false;
-  const auto outcome = co_await io::unless(interrupt_once_withdrawn(turn, interrupting),
-                                           outlast_interrupt(std::move(run), interrupting));
+  const auto outcome =
+      co_await io::unless(supervise(turn, interrupting), outlast_interrupt(std::move(run), interrupting));
   auto record = [&] { record_outcome(context_, planner_, turn, outcome.value_or(Failure::lost)); };
   co_await context_.store.transact("outcome", record);
 }
 
-io::Task<> Queue::interrupt_once_withdrawn(const Turn& turn, bool& interrupting) {
+io::Task<> Queue::record_start(Turn turn) {
+  turn.seen_to_start = co_await executor(turn.anchor.executor).needs_start_on_record(turn);
+  auto save = [&] { context_.store.save(turn); };
+  if (turn.seen_to_start) co_await context_.store.transact("started", save);
+}
+
+// It never ends by itself.
+io::Task<> Queue::supervise(const Turn& turn, bool& interrupting) {
   io::Clock& clock = context_.host.clock;
-  while (!withdrawal(context_.store.load(turn.request))) co_await context_.changed.wait();
+  co_await record_start(turn);
+  const io::Instant deadline =
+      context_.store.load(turn.request).is_repair() ? clock.now() + repair_limit : io::never;
+  while (!withdrawal(context_.store.load(turn.request)) && clock.now() < deadline) {
+    co_await context_.changed.wait(deadline);
+  }
   // Repeated until the turn ends: an interrupt may be lost, or overtake the turn that it is meant for.
   while (true) {
     interrupting = true;

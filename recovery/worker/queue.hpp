@@ -20,7 +20,8 @@ class Queue {
   Turn record_dispatch(const Case& known, const Placement& placement, const Anchor& anchor);
 
   io::Task<> follow(const Turn& turn, io::Task<Outcome> run);
-  io::Task<> interrupt_once_withdrawn(const Turn& turn, bool& interrupting);
+  io::Task<> supervise(const Turn& turn, bool& interrupting);
+  io::Task<> record_start(Turn turn);
   io::Task<Outcome> outlast_interrupt(io::Task<Outcome> run, const bool& interrupting);
 
   Executor& executor(ExecutorKind kind) { return kind == ExecutorKind::codex ? codex_ : antigravity_; }

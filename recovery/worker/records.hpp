@@ -58,7 +58,7 @@ struct Message {
   }
 };
 
-/// `failed` waits for recovery, and `ended` never runs again.
+/// `failed` waits for recovery, as does a repair that cannot run yet, and `ended` never runs again.
 BOOST_DEFINE_ENUM_CLASS(RequestState, queued, running, failed, ended, answered)
 
 struct Request {
@@ -82,8 +82,10 @@ struct Anchor {
   io::ProcessId process;
 };
 
-/// `quota` is the only one that recovery can follow. `lost` means that the outcome is unknown.
-BOOST_DEFINE_ENUM_CLASS(Failure, quota, quota_after_activity, quota_unwatched, error, interrupted, lost)
+/// `quota` is the only one that recovery can follow. `lost` means that the outcome is unknown, and
+/// `never_seen` that the turn may even be still on its way.
+BOOST_DEFINE_ENUM_CLASS(Failure, quota, quota_after_activity, quota_unwatched, error, interrupted, lost,
+                        never_seen)
 BOOST_DEFINE_ENUM_CLASS(TurnState, queued, dispatched, completed, failed, cancelled)
 
 struct Turn {
@@ -95,6 +97,8 @@ struct Turn {
   io::WallTime dispatched_at;
   io::WallTime ended_at;
   std::optional<Failure> failure;
+  /// Stored only where readback could later show nothing of a turn that did start.
+  bool seen_to_start = false;
 
   bool is_continuation() const { return attempt > 0; }
   std::string id() const {
@@ -123,7 +127,7 @@ struct Reply {
   std::string text;
   ReplyState state = ReplyState::pending;
   io::WallTime made_at;
-  /// The first try whose result is unknown.
+  /// The first try whose result is unknown, by Lark's clock.
   std::optional<io::WallTime> maybe_posted_at;
   /// Its message's id, once that is known.
   std::string posted_as;

@@ -3,7 +3,9 @@
 namespace recovery::worker {
 namespace {
 
-constexpr std::array upgrades{"ALTER TABLE requests ADD COLUMN metadata TEXT"};
+constexpr std::array upgrades{
+    "ALTER TABLE requests ADD COLUMN metadata TEXT; "
+    "ALTER TABLE turns ADD COLUMN seen_to_start INTEGER NOT NULL DEFAULT 0"};
 
 // Times are microseconds since 1970. A request has a `due` exactly while it is queued, running or failed.
 constexpr store::Schema schema{.application_id = 0x574f524b, .upgrades = upgrades, .tables = R"(
@@ -25,7 +27,7 @@ constexpr store::Schema schema{.application_id = 0x574f524b, .upgrades = upgrade
     request TEXT, attempt INTEGER, state TEXT NOT NULL, executor TEXT NOT NULL, context TEXT NOT NULL,
     first_step INTEGER NOT NULL, previous_turn TEXT NOT NULL, process TEXT NOT NULL,
     dispatched_at INTEGER NOT NULL, ended_at INTEGER NOT NULL, failure TEXT,
-    PRIMARY KEY (request, attempt)) STRICT, WITHOUT ROWID;
+    seen_to_start INTEGER NOT NULL DEFAULT 0, PRIMARY KEY (request, attempt)) STRICT, WITHOUT ROWID;
   CREATE TABLE sessions (
     id TEXT PRIMARY KEY, cascade TEXT NOT NULL, thread TEXT NOT NULL, thread_on_api_pool INTEGER NOT NULL,
     on_codex_under_revision INTEGER NOT NULL) STRICT, WITHOUT ROWID;
@@ -118,10 +120,8 @@ Case Store::load(const RequestId& id) {
   loaded.recalled = database_.query("SELECT 1 FROM recalls WHERE request = ?", message.origin()).next();
   loaded.session_busy =
       database_
-          .query(
-              "SELECT 1 FROM requests WHERE session = ? AND state IN ('queued', 'running') AND id != ? "
-              "AND (kind != 'repair' OR state = 'running')",
-              loaded.request.session, id)
+          .query("SELECT 1 FROM requests WHERE session = ? AND state IN ('queued', 'running') AND id != ? ",
+                 loaded.request.session, id)
           .next();
   loaded.chat_busy = database_
                          .query(
@@ -151,8 +151,7 @@ std::optional<RequestId> Store::due_in_queue(const SessionId& session, io::WallT
       database_
           .query(
               "SELECT id, due FROM requests WHERE session = ? AND state IN ('queued', 'running') AND "
-              "(due <= ? OR kind != 'repair' AND "
-              "NOT EXISTS (SELECT 1 FROM turns WHERE request = id AND attempt > 0)) "
+              "(due <= ? OR NOT EXISTS (SELECT 1 FROM turns WHERE request = id AND attempt > 0)) "
               "ORDER BY written_at, arrival LIMIT 1",
               session, now)
           .next(head, due);
@@ -176,14 +175,14 @@ void Store::set_metadata(const RequestId& id, std::string_view block) {
 std::vector<Turn> Store::turns(const RequestId& id) {
   store::Query rows = database_.query(
       "SELECT attempt, state, executor, context, first_step, previous_turn, process, dispatched_at, "
-      "ended_at, "
-      "failure FROM turns WHERE request = ? ORDER BY attempt",
+      "ended_at, failure, seen_to_start FROM turns WHERE request = ? ORDER BY attempt",
       id);
   std::vector<Turn> turns;
   Turn turn{.request = id};
   Anchor& anchor = turn.anchor;
   while (rows.next(turn.attempt, turn.state, anchor.executor, anchor.context, anchor.first_step,
-                   anchor.previous_turn, anchor.process, turn.dispatched_at, turn.ended_at, turn.failure)) {
+                   anchor.previous_turn, anchor.process, turn.dispatched_at, turn.ended_at, turn.failure,
+                   turn.seen_to_start)) {
     turns.push_back(turn);
   }
   return turns;
@@ -191,9 +190,10 @@ std::vector<Turn> Store::turns(const RequestId& id) {
 
 void Store::save(const Turn& turn) {
   const Anchor& anchor = turn.anchor;
-  database_.execute("REPLACE INTO turns VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", turn.request, turn.attempt,
-                    turn.state, anchor.executor, anchor.context, anchor.first_step, anchor.previous_turn,
-                    anchor.process, turn.dispatched_at, turn.ended_at, turn.failure);
+  database_.execute("REPLACE INTO turns VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", turn.request,
+                    turn.attempt, turn.state, anchor.executor, anchor.context, anchor.first_step,
+                    anchor.previous_turn, anchor.process, turn.dispatched_at, turn.ended_at, turn.failure,
+                    turn.seen_to_start);
 }
 
 Session Store::session(const SessionId& id) {
@@ -231,6 +231,11 @@ void Store::save(const Reply& reply) {
       "maybe_posted_at = excluded.maybe_posted_at, posted_as = excluded.posted_as",
       reply.request, reply.id, reply.kind, reply.state, reply.made_at, reply.maybe_posted_at, reply.posted_as,
       reply.text);
+}
+
+// No index serves it: it is asked only about a message that has the very text of a reply in doubt.
+bool Store::has_reply_posted_as(std::string_view message_id) {
+  return database_.query("SELECT 1 FROM replies WHERE posted_as = ?", message_id).next();
 }
 
 void Store::schedule_delivery(const RequestId& id, std::optional<io::WallTime> due) {

@@ -31,7 +31,7 @@ class Store {
               std::optional<io::WallTime> due);
 
   /// The running request, or else the head of the queue if its time has come. A first run that waits keeps
-  /// its place, and a continuation or repair that waits lets others pass.
+  /// its place, and a continuation that waits lets others pass.
   std::optional<RequestId> due_in_queue(const SessionId& session, io::WallTime now);
   /// Brings forward the next look at the waiting requests of one chat, or of all.
   void wake(const std::optional<ChatId>& chat, io::WallTime now);
@@ -47,6 +47,7 @@ class Store {
 
   std::vector<Reply> replies(const RequestId& id);
   void save(const Reply& reply);
+  bool has_reply_posted_as(std::string_view message_id);
   /// When to work on the request's pending replies next, if ever.
   void schedule_delivery(const RequestId& id, std::optional<io::WallTime> due);
 

@@ -1,0 +1,186 @@
+#include "conformance/explore/campaign.hpp"
+
+#include <future>
+
+#include "conformance/explore/findings.hpp"
+#include "conformance/explore/generator.hpp"
+#include "conformance/explore/reach.hpp"
+#include "conformance/explore/variants.hpp"
+#include "conformance/subjects/child.hpp"
+#include "sim/seeded_random.hpp"
+
+namespace quotasim::explore {
+namespace {
+
+using namespace std::chrono_literals;
+using reports::Verdict;
+
+thread_local std::string_view under_way;
+
+/// The first run has the campaign's own seed, so that any run can be repeated alone. The rest are scattered,
+/// so that two campaigns share no run, and are short enough for every reader of JSON.
+std::uint64_t seed_of_run(std::uint64_t seed, std::uint64_t run) {
+  return run == 0 ? seed : sim::SeededRandom(seed).branch(run).next() >> 11U;
+}
+
+struct Run {
+  std::uint64_t number = 0;
+  std::uint64_t seed = 0;
+  Draft draft;
+};
+
+class Campaign {
+ public:
+  using Source = std::function<Run(std::uint64_t)>;
+
+  Campaign(runner::Subject& subject, const Plan& plan, std::string command)
+      : subject_(subject),
+        plan_(plan),
+        findings_(subject, plan.folder, [this] { return interrupted(); }),
+        report_{.command = std::move(command),
+                .subject = subject.traits().name,
+                .subject_argument = subject.traits().argument,
+                .seed = plan.seed,
+                .shard = plan.shard},
+        unreached_(within_reach(subject.traits())) {}
+
+  /// Plays that many runs, unless something ends the campaign first. Gives the earliest failure's violations.
+  std::vector<reports::Finding> play(std::uint64_t count, const Source& source) {
+    next_ = 0;
+    earliest_.reset();
+    std::vector<std::future<void>> jobs;
+    // Signals and child processes belong to the whole of this process.
+    for (unsigned job = 0; job < (subject_.traits().is_simulated ? plan_.jobs : 1); ++job) {
+      jobs.push_back(std::async(std::launch::async, [&] { work(count, source); }));
+    }
+    for (std::future<void>& job : jobs) {
+      while (job.wait_for(250ms) != std::future_status::ready) plan_.show_progress(runs_, findings_.size());
+    }
+    for (std::future<void>& job : jobs) job.get();
+    return earliest_ ? earliest_->second : std::vector<reports::Finding>();
+  }
+
+  bool is_over() const {
+    return interrupted() || aborted_ || (plan_.stops_at_first_failure && failed_) ||
+           (plan_.time && std::chrono::steady_clock::now() - start_ >= *plan_.time);
+  }
+
+  reports::CampaignReport finish() && {
+    report_.runs = runs_;
+    report_.interrupted = interrupted();
+    report_.unreached.assign(unreached_.begin(), unreached_.end());
+    report_.failures = findings_.all();
+    return std::move(report_);
+  }
+
+ private:
+  bool interrupted() const { return subject_was_interrupted_ || plan_.interrupted(); }
+
+  void work(std::uint64_t count, const Source& source) try {
+    Labels unreached = [&] {
+      const std::scoped_lock lock(mutex_);
+      return unreached_;
+    }();
+    while (!is_over()) {
+      const std::uint64_t place = next_++;
+      if (place >= count) break;
+      play_one(source(place), unreached);
+    }
+    const std::scoped_lock lock(mutex_);
+    std::erase_if(unreached_, [&](const std::string& label) { return !unreached.contains(label); });
+  } catch (const subjects::Interrupted&) {
+    subject_was_interrupted_ = true;
+  } catch (...) {
+    aborted_ = true;
+    throw;
+  }
+
+  void play_one(const Run& run, Labels& unreached) {
+    const scenario::Scenario scenario = run.draft.parse();
+    under_way = scenario.text;
+    const runner::Trial trial = runner::try_scenario(scenario, subject_, {.keep_trail = !unreached.empty()});
+    under_way = {};
+    strike_reached(unreached, run.draft, trial);
+    const bool recovered = recovered_something(trial.history);
+    const std::vector<reports::Finding> violations = violations_in(trial);
+    {
+      const std::scoped_lock lock(mutex_);
+      ++runs_;
+      report_.events += trial.history.events().size();
+      report_.recoveries += recovered ? 1 : 0;
+      report_.skipped += trial.result.verdict == Verdict::skipped ? 1 : 0;
+      if (violations.empty()) return;
+      failed_ = true;
+      if (!earliest_ || run.number < earliest_->first) earliest_.emplace(run.number, violations);
+    }
+    findings_.add(run.number, run.seed, run.draft, violations);
+  }
+
+  runner::Subject& subject_;
+  const Plan& plan_;
+  Findings findings_;
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  std::atomic<std::uint64_t> next_ = 0;
+  std::atomic<std::uint64_t> runs_ = 0;
+  std::atomic<bool> failed_ = false;
+  std::atomic<bool> aborted_ = false;
+  std::atomic<bool> subject_was_interrupted_ = false;
+  /// Guards what follows.
+  std::mutex mutex_;
+  reports::CampaignReport report_;
+  Labels unreached_;
+  std::optional<std::pair<std::uint64_t, std::vector<reports::Finding>>> earliest_;
+};
+
+}  // namespace
+
+reports::CampaignReport explore(runner::Subject& subject, const Plan& plan) {
+  Campaign campaign(subject, plan, "explore");
+  const std::uint64_t first = plan.shard.index - 1;
+  const std::uint64_t stride = plan.shard.count;
+  const std::uint64_t count = plan.runs ? (*plan.runs + stride - 1 - first) / stride : UINT64_MAX / stride;
+  campaign.play(count, [&](std::uint64_t place) {
+    const std::uint64_t number = first + (place * stride);
+    const std::uint64_t seed = seed_of_run(plan.seed, number);
+    sim::SeededRandom random(seed);
+    return Run{number, seed, generate(random, subject.traits())};
+  });
+  return std::move(campaign).finish();
+}
+
+reports::CampaignReport sweep(std::span<const scenario::Scenario> scenarios, runner::Subject& subject,
+                              const Plan& plan) {
+  Campaign campaign(subject, plan, "sweep");
+  std::vector<reports::RunResult> results;
+  std::uint64_t runs_before = 0;
+  for (const scenario::Scenario& scenario : scenarios) {
+    if (campaign.is_over()) break;
+    const std::uint64_t seed = scenario.seed.value_or(plan.seed);
+    const runner::Trial plain = runner::try_scenario(scenario, subject, {.seed = seed, .keep_trail = true});
+    reports::RunResult& result = results.emplace_back(plain.result);
+    if (result.verdict == Verdict::skipped) continue;
+    const Draft story = Draft::of(scenario, seed);
+    const std::vector<Step> faults = faults_to_sweep(plain, scenario.kind, subject.traits());
+    // The first run is the story as it stands, so that a failure of its own is shrunk too.
+    const auto violations = campaign.play(faults.size() + 1, [&](std::uint64_t place) {
+      Run run{runs_before + place, seed, story};
+      if (place > 0) run.draft.steps.insert(run.draft.steps.begin(), faults[place - 1]);
+      return run;
+    });
+    runs_before += faults.size() + 1;
+    if (violations.empty() || result.verdict == Verdict::fail) continue;
+    result.verdict = Verdict::fail;
+    result.reason.clear();
+    result.violations = violations;
+    result.replay.at(1) = "sweep";
+  }
+  reports::CampaignReport report = std::move(campaign).finish();
+  report.results = std::move(results);
+  // What a sweep comes to is set by its scenarios.
+  report.unreached.clear();
+  return report;
+}
+
+std::string_view story_under_way() { return under_way; }
+
+}  // namespace quotasim::explore
