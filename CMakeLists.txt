@@ -6,6 +6,7 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 option(QUOTASIM_TESTS "Build the tests" OFF)
+option(QUOTASIM_FUZZERS "Build the libFuzzer targets, which needs clang" OFF)
 
 # Designated initialisers leave the other members at their defaults on purpose.
 add_compile_options(-Wall -Wextra -Wpedantic -Wconversion -Wno-missing-field-initializers)
@@ -22,6 +23,7 @@ find_library(XXHASH_LIBRARY xxhash REQUIRED)
 
 if(QUOTASIM_TESTS)
   find_package(GTest REQUIRED)
+  find_package(rapidcheck REQUIRED)
   enable_testing()
   include(GoogleTest)
 endif()

@@ -1,5 +1,10 @@
-.PHONY: all proof test clean
+.PHONY: all proof test gate fuzz mutants clean
 CONFIGURE = cmake --preset default --log-level=WARNING $(CMAKE_FLAGS)
+FOR = 10m
+# A sweep of the whole catalogue takes minutes. These hold each route, the reply and each kind of stream error.
+SWEEP = relay/stream-quota/error-event relay/stream-quota/split-crlf relay/refusal/plan-limit \
+        worker/antigravity-quota/recovers worker/antigravity-quota/tool-ran worker/app/recovers \
+        worker/codex-quota/pinned worker/metadata/repaired worker/whole-chain/first-key-runs-out
 
 all:
 	@.ci/install build
@@ -14,6 +19,21 @@ test:
 	@$(CONFIGURE) -DQUOTASIM_TESTS=ON >/dev/null
 	@cmake --build build
 	@ctest --test-dir build --parallel $$(nproc) --progress --output-on-failure --no-tests=error
+
+gate: proof
+	@build/bin/quotasim run --seed 2 --out build/gate/catalogue
+	@build/bin/quotasim sweep $(SWEEP) --out build/gate/sweep
+	@build/bin/quotasim explore --runs 10000 --out build/gate/explore
+
+fuzz:
+	@.ci/install build fuzz
+	@cmake --preset fuzz --log-level=WARNING >/dev/null
+	@cmake --build build/fuzz --target fuzzers
+	@conformance/fuzz/run build/fuzz $(FOR) $(ONLY)
+
+mutants:
+	@.ci/install build mutants
+	@SWEEP="$(SWEEP)" conformance/mutants/run $(ONLY)
 
 clean:
 	rm -rf build

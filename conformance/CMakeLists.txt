@@ -31,10 +31,26 @@ add_executable(quotasim cli/campaigns.cpp cli/commands.cpp cli/main.cpp cli/outp
 target_link_libraries(quotasim PRIVATE quotasim_explore CLI11::CLI11)
 target_compile_definitions(quotasim PRIVATE QUOTASIM_VERSION="${PROJECT_VERSION}")
 
+if(QUOTASIM_TESTS OR QUOTASIM_FUZZERS)
+  quotasim_library(quotasim_fuzz SOURCES fuzz/documents.cpp fuzz/observer.cpp fuzz/readbacks.cpp USES quotasim_explore)
+endif()
+if(QUOTASIM_FUZZERS)
+  foreach(target antigravity codex lark observer scenario_file)
+    add_executable(fuzz_${target} fuzz/entry.cpp)
+    set_target_properties(fuzz_${target} PROPERTIES
+      OUTPUT_NAME ${target} RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/fuzzers)
+    target_compile_definitions(fuzz_${target} PRIVATE FUZZ_TARGET=${target})
+    target_link_libraries(fuzz_${target} PRIVATE quotasim_fuzz -fsanitize=fuzzer)
+    list(APPEND fuzzers fuzz_${target})
+  endforeach()
+  add_custom_target(fuzzers DEPENDS ${fuzzers})
+endif()
+
 quotasim_test(conformance_test
-  SOURCES cli/cli_test.cpp rules/rules_test.cpp runner/catalogue_test.cpp runner/coverage_test.cpp
+  SOURCES cli/campaigns_test.cpp cli/cli_test.cpp explore/properties_test.cpp fuzz/inputs_test.cpp
+          rules/rules_test.cpp runner/catalogue_test.cpp runner/coverage_test.cpp
           runner/runner_test.cpp
-  USES quotasim_subjects)
-set(QUOTASIM_CATALOGUE_SEEDS 200 CACHE STRING "How many seeds the tests give each built-in scenario")
-set_source_files_properties(runner/catalogue_test.cpp PROPERTIES
+  USES quotasim_fuzz rapidcheck)
+set(QUOTASIM_CATALOGUE_SEEDS 200 CACHE STRING "How many seeds the tests give each scenario and each property")
+set_source_files_properties(explore/properties_test.cpp runner/catalogue_test.cpp PROPERTIES
   COMPILE_DEFINITIONS CATALOGUE_SEEDS=${QUOTASIM_CATALOGUE_SEEDS})

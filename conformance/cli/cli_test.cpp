@@ -1,15 +1,9 @@
 // The two programs as their users call them.
-#include <gmock/gmock.h>
-
-#include "conformance/subjects/scratch.hpp"
-#include "recovery/io/document.hpp"
-#include "recovery/io/json.hpp"
-#include "recovery/io/real/machine.hpp"
+#include "conformance/cli/cli_fixture.hpp"
 
 namespace quotasim::cli {
 namespace {
 
-namespace io = recovery::io;
 using testing::AllOf;
 using testing::ContainsRegex;
 using testing::HasSubstr;
@@ -17,61 +11,6 @@ using testing::Not;
 
 constexpr const char* relay_subject = SOURCE_DIR "/conformance/subjects/recoveryd/relay.json";
 constexpr const char* worker_subject = SOURCE_DIR "/conformance/subjects/recoveryd/worker.json";
-
-class Cli : public testing::Test {
- protected:
-  /// Runs a shell line in the scratch folder, and gives its exit code.
-  int shell(const std::string& line) {
-    io::real::Machine machine;
-    const auto process =
-        machine.host()
-            .processes
-            .spawn({.arguments = {"sh", "-c", "PATH=$0:$PATH; { " + line + "; } >out 2>err", PROGRAM_DIR},
-                    .directory = scratch_.path()})
-            .value();
-    int code = 0;
-    const auto wait = [&]() -> io::Task<> { code = co_await process->wait(); };
-    machine.run(wait());
-    return code;
-  }
-
-  void write(const std::string& name, std::string_view text) const {
-    subjects::write_file(scratch_.path() / name, text);
-  }
-  std::string read(const std::string& name) const { return io::read_text_file(scratch_.path() / name); }
-
-  /// What the command says on standard error, given that it refuses its input and prints nothing else.
-  std::string refusal(const std::string& line) {
-    EXPECT_EQ(shell(line), 2) << line;
-    EXPECT_EQ(read("out"), "");
-    return read("err");
-  }
-
-  std::string scenario_refusal(const std::string& kind, const std::string& step,
-                               const std::string& more = "") {
-    write("s.json", R"({"title": "t", "kind": ")" + kind + "\", \"steps\": [\n" + step + "]" + more + "}");
-    return refusal("quotasim run s.json");
-  }
-
-  std::string subject_refusal(const std::string& more,
-                              const std::string& start = R"(["p", "${port}", "${upstream}", "${key1}"])") {
-    write("g.json", R"({"kind": "relay", "start": )" + start + more + "}");
-    return refusal("quotasim run --subject g.json");
-  }
-
-  /// recoveryd's relay under a subject file of the test's own.
-  void write_relay_subject(const std::string& start, const std::string& more = "") const {
-    write("g.json", R"({"kind": "relay", "start": )" + start +
-                        R"(, "headers": {"Authorization": "Bearer t"},
-      "files": {"relay.json": ")" SOURCE_DIR
-                        R"(/conformance/subjects/recoveryd/relay.template.json"}, "ready": "/health",
-      "env": {"KEY_1": "${key1}", "KEY_2": "${key2}", "WORKER_TOKEN": "t", "STEWARD_TOKEN": "s"})" +
-                        more + "}");
-  }
-
- private:
-  subjects::Scratch scratch_;
-};
 
 TEST_F(Cli, CompareProvesTheFixesAndWritesItsResult) {
   EXPECT_EQ(shell("quotasim compare --out 'my results'"), 0);

@@ -32,7 +32,7 @@ bool was_disrupted(const History& history, const Request& request) {
   for (const auto& delay : history.all<OperationDelayed>()) lag += delay->duration;
   const auto hit = [&](const Found<Disruption>& disruption) {
     const auto sent = last_where<TurnSent>(history, [&](const auto& turn) {
-      return turn->request == request.marker && turn.before(disruption.index);
+      return turn->request == request.marker && turn.at <= disruption.at + transit;
     });
     const auto began = [&](const Run& run) { return sent.before(run.start.index); };
     if (sent && std::ranges::none_of(request.runs, began)) return true;

@@ -11,16 +11,22 @@ namespace {
 bool was_forgotten(const History& history, const Call& refused, const Exchange& later) {
   bool write_failed = clock_steps_before(history, later.ask.index) > 0s;
   for (const auto& disruption : history.all<Disruption>()) {
-    if (!refused.refusal.before(disruption.index) || !disruption.before(later.ask.index)) continue;
-    if (write_failed && disruption->kind == DisruptionKind::crash) return true;
+    // The write that failed may be that of an earlier refusal, which this one did not outlast.
+    if (disruption.at < refused.refusal.at - 1h || !disruption.before(later.ask.index)) continue;
+    if (write_failed && disruption->kind == DisruptionKind::crash &&
+        refused.refusal.before(disruption.index)) {
+      return true;
+    }
     write_failed = write_failed || disruption->kind == DisruptionKind::store_error;
   }
   return false;
 }
 
 /// A client that left may have taken the relay away from the call before the refusal came.
-bool was_seen(const Exchange& exchange, const Call& refused) {
-  return !exchange.client_left() || exchange.received().error || &refused != &exchange.calls.back();
+bool was_seen(const Exchange& exchange, const Call& refused, const Exchange& later) {
+  const bool moved_on =
+      &refused != &exchange.calls.back() && std::next(&refused)->start.before(later.ask.index);
+  return !exchange.client_left() || exchange.received().error || moved_on;
 }
 
 struct Reuse {
@@ -44,7 +50,7 @@ Breaches check_reuses(const History& history, Check check) {
     for (const Exchange& earlier : exchanges) {
       if (earlier.disrupted || !earlier.end.before(later.ask.index)) continue;
       for (const Call& refused : earlier.calls) {
-        if (!refused.refusal || !was_seen(earlier, refused) || reported.contains(refused.start->key) ||
+        if (!refused.refusal || !was_seen(earlier, refused, later) || reported.contains(refused.start->key) ||
             was_forgotten(history, refused, later)) {
           continue;
         }

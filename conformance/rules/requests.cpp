@@ -3,10 +3,21 @@
 namespace quotasim::rules {
 namespace {
 
+/// A crash kept the worker from seeing it start, and then its thread went. Nothing tells that from a turn
+/// never sent.
+bool left_no_trace(const History& history, const Run& run) {
+  const auto crash = last_where<Disruption>(history, [&](const auto& disruption) {
+    return disruption->kind == DisruptionKind::crash && disruption.at >= run.start->asked_at - transit &&
+           disruption.at <= run.start.at + transit;
+  });
+  return crash && run.obscured && !run.obscured->shows;
+}
+
 std::vector<Run> runs_of(const History& history, Marker RunStarted::* role, const Marker& request) {
   std::vector<Run> runs;
   for (const auto& start : history.all<RunStarted>()) {
     if (start.fact->*role != request) continue;
+    if (!runs.empty() && left_no_trace(history, runs.back())) runs.pop_back();
     runs.push_back({.start = start,
                     .effect = history.first(&RunHadEffect::run, start->run),
                     .interrupt = history.first(&InterruptAsked::run, start->run),
@@ -37,7 +48,12 @@ void note_order(const History& history, Request& request, const Writing& other) 
     return;
   }
   (other.done->is_stop ? request.maybe_stopped : request.maybe_followed) = true;
-  if (surely_precedes(history, request.message, other)) {
+  const auto policies =
+      possible_policies(history, other.done.at, other.acknowledged ? other.acknowledged.at : Time::max());
+  const auto is_from_owner = [&](const auto& change) {
+    return change->policy.owner_allowed || other.done->chat == Chat::other;
+  };
+  if (surely_precedes(history, request.message, other) && std::ranges::all_of(policies, is_from_owner)) {
     (other.done->is_stop ? request.stops : request.later_messages).push_back(other);
   }
 }

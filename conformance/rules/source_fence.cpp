@@ -77,8 +77,10 @@ std::optional<Breach> check_continuation(const History& history, const Request& 
   }
   const Time since = look.began.value_or(run.start->asked_at - transit);
   const auto was_known = [&](const Writing& later) {
+    const bool had_gone =
+        history.first(&MessageRecalled::message, later.done->message).before(run.start.index);
     return later.acknowledged_before(since) ||
-           (look.chat && later.done->channel == Channel::lark &&
+           (look.chat && !had_gone && later.done->channel == Channel::lark &&
             later.done->in_thread == request.message.done->in_thread && later.done.before(look.chat.index));
   };
   for (const Writing& stop : request.stops) {

@@ -58,7 +58,7 @@ Task<bool> OfficeSteps::act(const scenario::Tamper& tamper, std::size_t /*step*/
 Task<bool> OfficeSteps::act(const scenario::Refuse& refuse, std::size_t step) {
   fixtures::LarkRefusal refusal = refuse.refusal;
   refusal.step = step;
-  aftermath_ += refusal.lasts;
+
   office().lark.api().refuse(refusal);
   co_return false;
 }

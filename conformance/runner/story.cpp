@@ -114,10 +114,10 @@ class Story : io::Pinned {
     for (history::Residue& residue : left_behind) recorder_.record(Party::relay, std::move(residue));
   }
 
-  io::Duration calm_left() const {
-    return is_about_worker() ? calm_since_ + rules::calm_length + office_steps_.aftermath() + time_set_back_ -
-                                   recorder_.now()
-                             : 0s;
+  io::Duration calm_left() {
+    if (!is_about_worker()) return 0s;
+    const history::Time undisturbed = std::max(calm_since_, office().lark.api().refuses_until());
+    return undisturbed + rules::calm_length + office_steps_.aftermath() + time_set_back_ - recorder_.now();
   }
 
   Task<> read_app(OfficeSteps::Reading reading) {

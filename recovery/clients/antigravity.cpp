@@ -42,7 +42,7 @@ Step decode_step(json::View fields, std::string_view model) {
   const std::string_view status = fields["status"].text();
   Step step{.execution_id = std::string(fields["metadata"]["executionId"].text()),
             .created_at = io::parse_rfc3339(fields["metadata"]["createdAt"].text())};
-  if (status == "CORTEX_STEP_STATUS_CLEARED") return step;
+  if (status == "CORTEX_STEP_STATUS_CLEARED" && !is({"USER_INPUT"})) return step;
 
   if (is({"USER_INPUT"})) {
     step.kind = Step::Kind::input;

@@ -22,6 +22,7 @@ struct Config {
 
 struct Step {
   enum class Kind : std::uint8_t {
+    /// One that was cleared has no text.
     input,
     output,
     tool,
@@ -29,7 +30,7 @@ struct Step {
     quota_error,
     other_error,
     bookkeeping,
-    /// A type that we do not know, or a step whose payload was cleared.
+    /// A type that we do not know, or any other step whose payload was cleared.
     unknown,
   };
 

@@ -4,10 +4,6 @@
 
 #include <algorithm>
 
-#include "fixtures/upstream/model_api.hpp"
-#include "fixtures/upstream/sse_reader.hpp"
-#include "sim/seeded_random.hpp"
-
 namespace recovery::relay {
 namespace {
 
@@ -118,44 +114,6 @@ TEST(StreamObserver, FindsAnErrorBehindAnyPrompt) {
       observe(frame(R"({"type":"response.failed","response":{"tools":)" + tools + R"(,"instructions":")" +
                     prompt + R"(","status":"failed","error":{"code":"insufficient_quota"}}})")),
       quota);
-}
-
-TEST(StreamObserver, AgreesWithThePlainReaderOnJumbledStreams) {
-  namespace fixtures = quotasim::fixtures;
-  const std::vector<std::string> parts{"data: ",
-                                       "data:",
-                                       "data",
-                                       ":",
-                                       "event: error",
-                                       "\n",
-                                       "\n",
-                                       "\n\n",
-                                       "\r",
-                                       "\r\n",
-                                       "\r\n\r\n",
-                                       R"({"error":)",
-                                       R"({"code":"insufficient_quota"}})",
-                                       "data: " + std::string(nested),
-                                       std::string(5000, ' '),
-                                       "\xEF\xBB\xBF"};
-  quotasim::sim::SeededRandom random(1);
-  int errors = 0;
-  for (int round = 0; round < 3000; ++round) {
-    std::string stream;
-    for (std::uint64_t count = random.below(12); count > 0; --count) {
-      stream += parts[random.below(parts.size())];
-    }
-    std::vector<std::string_view> pieces;
-    for (std::string_view rest = stream; !rest.empty(); rest.remove_prefix(pieces.back().size())) {
-      pieces.push_back(rest.substr(0, 1 + random.below(40)));
-    }
-    const bool has_error = std::ranges::any_of(fixtures::SseReader().feed(stream), [](const auto& event) {
-      return fixtures::model_api::read_event(event.data).error_code == "insufficient_quota";
-    });
-    errors += has_error ? 1 : 0;
-    ASSERT_EQ(observe_pieces(pieces).has_value(), has_error) << testing::PrintToString(stream);
-  }
-  EXPECT_GT(errors, 50);
 }
 
 }  // namespace

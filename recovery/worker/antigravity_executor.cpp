@@ -58,14 +58,14 @@ class TurnWatch {
     const auto is_input = [](const Step& step) { return step.kind == Step::Kind::input; };
     auto input =
         std::ranges::find_if(steps, [&](const Step& step) { return is_input(step) && step.text == input_; });
-    if (input != steps.end()) {
-      input_place_ = input - steps.begin();
-    } else if (input_place_ && *input_place_ < std::ssize(steps) && !is_input(steps.begin()[*input_place_])) {
+    if (input == steps.end()) {
       // In a long turn, the server clears old steps and keeps their places.
-      input = steps.begin() + *input_place_;
-    } else {
-      return {};
+      input = steps.begin() + std::min(input_place_.value_or(0), std::ssize(steps));
+      const bool was_cleared =
+          input != steps.end() && (is_input(*input) ? input->text.empty() : input_place_.has_value());
+      if (!was_cleared) return {};
     }
+    input_place_ = input - steps.begin();
     return {input, std::find_if(std::next(input), steps.end(), is_input)};
   }
 
@@ -131,6 +131,7 @@ class AntigravityExecutor final : public Executor {
     io::Task<Outcome> run(const Turn& turn, const std::string& input) override {
       const auto sent = co_await executor_.antigravity_.send(std::move(connection_),
                                                              antigravity::CascadeId(anchor().context), input);
+      if (!sent && sent.error() == antigravity::Failure::no_such_cascade) co_return NeverStarted();
       if (!sent && sent.error() != antigravity::Failure::unavailable) co_return Failure::error;
       co_return co_await executor_.adopt(turn, input);
     }
