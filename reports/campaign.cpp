@@ -38,7 +38,7 @@ SortedFailures sort_failures(const CampaignReport& report) {
     });
     (echoes ? sorted.echoes : sorted.distinct).push_back(failure);
   }
-  std::ranges::stable_sort(sorted.distinct, {}, &Failure::run);
+  std::ranges::sort(sorted.distinct, {}, [](const Failure* one) { return std::tie(one->run, one->file); });
   return sorted;
 }
 
