@@ -29,12 +29,12 @@ std::vector<Step> faults_at(const runner::Passage& passage, const History& histo
                             const runner::Traits& traits) {
   std::vector<Step> faults{{{"do", "crash"}}, {{"do", "fail"}}};
   if (kind == Kind::relay) {
-    faults.push_back({{"do", "request"}, {"name", "swept"}});
+    faults.push_back({{"do", "request"}, {"name", "added-by-sweep"}});
     faults.push_back({{"do", "exhaust"}, {"what", "keys"}, {"by", "error_event"}});
     return faults;
   }
   faults.push_back({{"do", "stop"}});
-  faults.push_back({{"do", "send"}, {"name", "swept"}});
+  faults.push_back({{"do", "send"}, {"name", "added-by-sweep"}});
   const bool uses_pool = !history.all<history::UpstreamCalled>().empty();
   faults.push_back({{"do", "exhaust"}, {"what", uses_pool ? "keys" : "subscription"}});
   if (traits.has_app) faults.push_back({{"do", "policy"}, {"fallback", "pinned"}});

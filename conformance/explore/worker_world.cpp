@@ -11,7 +11,7 @@ using history::Party;
 BOOST_DEFINE_ENUM_CLASS(Live, stops, edits, recalls, later_input, redelivery, late_events, chats, app, forms,
                         capacity_changes, policy_changes, clock_steps, crashes, codex_kills, lost_messages,
                         store_errors, delays, lasting_faults, effects, slow_runs, look_alikes, metadata,
-                        quirks, tampering, lark_refusals, upstream_faults, doubtful_replies)
+                        quirks, tampering, lark_refusals, upstream_faults, doubtful_replies, threads)
 
 class WorkerWorld {
  public:
@@ -28,6 +28,7 @@ class WorkerWorld {
     for (int quirks = live_.contains(Live::quirks) ? dice_.from(1, 3) : 0; quirks > 0; --quirks) {
       add({{"do", "turn_on"}, {"quirk", dice_.name<fixtures::Quirk>()}});
     }
+    if (now(Live::threads, 60)) add({{"do", "turn_on"}, {"quirk", "threaded_chat"}});
     for (int rounds = dice_.among<int>({1, 1, 1, 2, 2, 3, 4}); rounds > 0; --rounds) add_round();
     add_calm();
     return std::move(draft_);
@@ -56,6 +57,8 @@ class WorkerWorld {
   void add_round() {
     const bool runs_out = !dice_.chance(25);
     if (runs_out) add(exhaustion(on_codex_));
+    // Then a continuation or a repair waits, and the world has time to change under it.
+    if (!on_codex_ && now(Live::capacity_changes, 40)) add(exhaustion(true));
     script_runs();
     if (on_pool_ && now(Live::upstream_faults, 50)) {
       add(dice_.chance(30) ? broken_body(dice_) : spoilt_answer(dice_));
@@ -209,7 +212,7 @@ class WorkerWorld {
     if (key == "fallback") step[key] = dice_.word({"pinned", "pinned", "flexible"});
     if (key == "executor") step[key] = dice_.name<history::Executor>();
     if (key == "role") step[key] = dice_.word({"steward", "ordinary"});
-    if (!step.contains(key)) step[key] = dice_.chance(50);
+    if (!step.contains(key)) step[key] = dice_.chance(key == "owner_allowed" ? 20 : 70);
     return step;
   }
 

@@ -83,7 +83,7 @@ class Field::Builder final : public nlohmann::json_sax<nlohmann::json> {
     nlohmann::json::sax_parse(input_, this, nlohmann::json::input_format_t::json, /*strict=*/true,
                               /*ignore_comments=*/true);
     // nlohmann takes a NUL byte for the end of the input, and would drop what follows unseen.
-    if (position() < text_.size()) here_.fail("not valid JSON: it holds a NUL byte");
+    if (text_.contains('\0')) here_.fail("not valid JSON: it holds a NUL byte");
     return std::move(root_);
   }
 

@@ -185,7 +185,14 @@ void JsonPicker::restart() {
   parser_->malformed = false;
 }
 
-void JsonPicker::feed(std::string_view bytes) { parser_->write(true, bytes); }
+void JsonPicker::feed(std::string_view bytes) {
+  // Boost 1.81 overruns a buffer of 4096 bytes if it resumes inside a \u escape with that much string to
+  // come.
+  constexpr std::size_t safe_size = 4000;
+  for (std::size_t start = 0; start < bytes.size(); start += safe_size) {
+    parser_->write(true, bytes.substr(start, safe_size));
+  }
+}
 
 bool JsonPicker::finish() {
   parser_->write(false, "");

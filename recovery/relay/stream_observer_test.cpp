@@ -107,6 +107,18 @@ TEST(StreamObserver, ReadsUpstreamsOwnWait) {
   EXPECT_EQ(cooldown(R"("resets_at":null)"), 300s);
 }
 
+TEST(StreamObserver, SurvivesAReadThatEndsInsideAnEscapeOfALongString) {
+  const std::string start = R"(data: {"prompt":")" + std::string(5000, 'x');
+  const std::string escapes = R"(\u7b54\ud83d\ude00)";
+  const std::string stream = start + escapes + std::string(9000, 'x') +
+                             R"(","error":{"code":"insufficient_quota"}})"
+                             "\n\n";
+  for (std::size_t cut = start.size(); cut < start.size() + escapes.size(); ++cut) {
+    EXPECT_EQ(observe_pieces({std::string_view(stream).substr(0, cut), std::string_view(stream).substr(cut)}),
+              quota);
+  }
+}
+
 TEST(StreamObserver, FindsAnErrorBehindAnyPrompt) {
   const std::string tools = std::string(500, '[') + std::string(500, ']');
   const std::string prompt = std::string(20'000, 'x') + "\xff 答 \\ud83d\\ude00 \\n";
