@@ -48,12 +48,10 @@ class Campaign {
   std::vector<reports::Finding> play(std::uint64_t count, const Source& source) {
     next_ = 0;
     earliest_.reset();
-    std::vector<std::future<void>> jobs;
     // Signals and child processes belong to the whole of this process.
-    for (unsigned job = 0; job < (subject_.traits().is_simulated ? plan_.jobs : 1); ++job) {
-      jobs.push_back(std::async(std::launch::async, [&] { work(count, source); }));
-    }
-    for (std::future<void>& job : jobs) {
+    std::vector<std::future<void>> jobs(subject_.traits().is_simulated ? plan_.jobs : 1);
+    for (std::future<void>& job : jobs) job = std::async(std::launch::async, [&] { work(count, source); });
+    for (const std::future<void>& job : jobs) {
       while (job.wait_for(250ms) != std::future_status::ready) plan_.show_progress(runs_, findings_.size());
     }
     for (std::future<void>& job : jobs) job.get();

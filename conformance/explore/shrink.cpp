@@ -99,8 +99,8 @@ class Shrinker {
   /// Tries one object of the draft without each key, and then with a lesser value under it.
   template <class Find>
   void simplify(Find object_in) {
-    const Step before = object_in(best_);
-    for (const auto& [key, value] : before) {
+    Draft original = best_;
+    for (const auto& [key, value] : object_in(original)) {
       Draft candidate = best_;
       object_in(candidate) = without(object_in(best_), key);
       if (adopt(std::move(candidate))) continue;

@@ -69,13 +69,13 @@ void codex(std::string_view input) {
     wire::Client client(bench.host, {.command = {.arguments = {"codex"}}});
     const auto server = client.server();
     const wire::ThreadId thread("t");
-    bench.finish(server->load_thread(thread, wire::Account::subscription));
-    bench.finish(server->run_turn(thread, "label", "hello"));
+    std::ignore = bench.finish(server->load_thread(thread, wire::Account::subscription));
+    std::ignore = bench.finish(server->run_turn(thread, "label", "hello"));
     if (const auto turns = bench.finish(server->read_turns(thread))) {
       require(input.contains("result") || input.contains('\\'), "a readback came from no reply");
       worker::turn_after({.previous_turn = "u"}, *turns);
     }
-    bench.finish(server->subscription_has_capacity(1min));
+    std::ignore = bench.finish(server->subscription_has_capacity(1min));
   }
   bench.machine.shut_down();
 }

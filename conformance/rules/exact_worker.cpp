@@ -16,8 +16,13 @@ std::optional<Breach> check_proof(const History& history, const Request& request
            readback.at <= run.start->asked_at;
   });
   if (!read) return ran_again("its failed turn was never read back");
+  // A revert can take away a later turn's steps, and leave this one's as they were.
+  const auto rewrite = last_where<Disruption>(history, [&](const auto& any) {
+    return any->kind == DisruptionKind::rewrite && any.before(read.index);
+  });
   const auto obscured = last_where<RunObscured>(history, [&](const auto& change) {
-    return change->run == failed.start->run && change->shows && change.before(read.index);
+    return change->run == failed.start->run && change->shows && change.before(read.index) &&
+           change.index > rewrite.index;
   });
   if (obscured) return ran_again("readback showed more than an input and an error", obscured, read);
   if (failed.start->executor == Executor::codex) {
@@ -45,7 +50,7 @@ std::optional<Breach> check_order(const History& history, const Request& earlier
     const auto written = history.first(&MessageWritten::message, owner_of(*start.fact));
     const auto end = history.first(&RunEnded::run, start->run);
     return written && written->chat == later.chat() && start.before(overtaking.index) &&
-           earlier.message.acknowledged.before(end.index);
+           earlier.message.acknowledged.before(end.index) && end.at <= overtaking->asked_at;
   });
   const bool was_rebound = std::ranges::any_of(history.all<PolicyChanged>(),
                                                [](const auto& change) { return change->policy.rebound; });

@@ -31,9 +31,8 @@ std::vector<Run> runs_of(const History& history, Marker RunStarted::* role, cons
 bool surely_precedes(const History& history, const Writing& one, const Writing& other) {
   // Lark's clock and the worker's can be compared only as far as they agree, unless the worker had the first
   // in hand.
-  const bool by_two_clocks =
-      one.done->channel != other.done->channel &&
-      !(other.done->channel == Channel::app && one.acknowledged.before(other.done.index));
+  const bool was_in_hand = other.done->channel == Channel::app && one.acknowledged.before(other.done.index);
+  const bool by_two_clocks = one.done->channel != other.done->channel && !was_in_hand;
   const Duration skew =
       clock_steps_before(history, std::max(one.acknowledged.index, other.acknowledged.index));
   if (by_two_clocks && skew > 0s && other.done.at - one.done.at <= skew + transit) return false;
