@@ -16,7 +16,7 @@ class Campaigns : public Cli {
 };
 
 TEST_F(Campaigns, FindBothFaultsOfTheBaselineAsShortScenarios) {
-  EXPECT_EQ(shell("quotasim explore --subject baseline --runs 60 --out 'a night'"), 1);
+  EXPECT_EQ(shell("quotasim explore --subject baseline --runs 150 --out 'a night'"), 1);
   std::vector<std::string> rules;
   const io::json::Value result = result_in("a night");
   for (const io::json::View failure : result.at("failures").as_array()) {

@@ -148,7 +148,7 @@ class CliOnEachApi : public Cli, public testing::WithParamInterface<std::string>
 TEST_P(CliOnEachApi, TheRealRelayPassesTheRelayScenarios) {
   EXPECT_EQ(shell("quotasim run relay --api " + GetParam() + " --subject '" + relay_subject + "' >all"), 0)
       << read("all") << read("err");
-  shell("grep skipped: all | grep -v 'stop at a transaction'");
+  shell("grep skipped: all | grep -v 'only the simulator can'");
   EXPECT_EQ(read("out"), "");
 }
 

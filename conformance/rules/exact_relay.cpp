@@ -7,7 +7,8 @@
 namespace quotasim::rules {
 namespace {
 
-constexpr Duration stream_silence_limit = 300s;
+/// A real process's clock moves in hops of up to a minute, and it sees its limit pass only at the end of one.
+constexpr Duration stream_silence_limit = 300s + 60s;
 
 /// What is wrong with the answer to a request that no key would take, or null.
 const char* fault_in_shortage(const Exchange& exchange, bool knew_every_key) {

@@ -87,8 +87,8 @@ Breaches quota_feedback(const History& history) {
       return std::nullopt;
     }
     const Duration since = reuse.repeated.start.at - reuse.refused.refusal.at;
-    const std::string when = since < transit ? "right" : describe(since) + " into the cooldown";
-    return reuse.as_breach(when + " after its quota error, though another key was usable");
+    return reuse.as_breach("again " + describe(since) +
+                           " after its quota error, though another key was usable");
   });
 }
 

@@ -615,7 +615,7 @@ std::vector<Case> flow_cases() {
              .status = 200, .finish_reason = "length", .error = std::string(incomplete_error)};
          t.ask().call(key1, bad ? half() : stopped).get(stopped);
        }},
-      {"quota-feedback", "right after",
+      {"quota-feedback", "after its quota error",
        [](Tale& t, bool bad) {
          t.ask()
              .call(key1, stream_error(), quota())
