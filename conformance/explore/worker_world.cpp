@@ -28,6 +28,8 @@ class WorkerWorld {
     for (int quirks = live_.contains(Live::quirks) ? dice_.from(1, 3) : 0; quirks > 0; --quirks) {
       add({{"do", "turn_on"}, {"quirk", dice_.name<fixtures::Quirk>()}});
     }
+    // Otherwise a crash of the worker ends its Codex turn at once.
+    if (on_codex_ && now(Live::crashes, 35)) add({{"do", "turn_on"}, {"quirk", "slow_exit"}});
     if (now(Live::threads, 60)) add({{"do", "turn_on"}, {"quirk", "threaded_chat"}});
     for (int rounds = dice_.among<int>({1, 1, 1, 2, 2, 3, 4}); rounds > 0; --rounds) add_round();
     add_calm();
