@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(quotasim VERSION 0.2.0 LANGUAGES CXX)
+project(quotasim VERSION 0.3.0 LANGUAGES CXX)
 
 set(CMAKE_CXX_STANDARD 23)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -19,6 +19,7 @@ find_package(CLI11 2 REQUIRED)
 find_package(OpenSSL 3 REQUIRED)
 find_package(SQLite3 3.37 REQUIRED)
 find_package(Threads REQUIRED)
+find_package(ZLIB REQUIRED)
 find_library(XXHASH_LIBRARY xxhash REQUIRED)
 
 if(QUOTASIM_TESTS)

@@ -27,7 +27,8 @@ quotasim_library(quotasim_explore
           explore/reach.cpp explore/relay_world.cpp explore/shrink.cpp explore/variants.cpp explore/worker_world.cpp
   USES quotasim_subjects)
 
-add_executable(quotasim cli/campaigns.cpp cli/commands.cpp cli/main.cpp cli/output.cpp)
+add_executable(quotasim cli/campaigns.cpp cli/commands.cpp cli/main.cpp cli/output.cpp
+               serve/serve.cpp serve/sightings.cpp)
 target_link_libraries(quotasim PRIVATE quotasim_explore CLI11::CLI11)
 target_compile_definitions(quotasim PRIVATE QUOTASIM_VERSION="${PROJECT_VERSION}")
 

@@ -81,7 +81,7 @@ class BackEnd : public testing::TestWithParam<std::string> {
   io::Host host = GetParam() == "real" ? real_.host() : simulated_.host();
   io::Clock& clock = host.clock;
   std::unique_ptr<io::Listener> listener = host.network.listen({});
-  http::Admission admission{.body_limit = 1000};
+  http::Admission admission{.limits = {.body_bytes = 1000}};
   std::unique_ptr<io::Stream> client;
   std::unique_ptr<io::Stream> server;
   http::Client http_client{clock, host.network, {.address = listener->address()}};
@@ -268,11 +268,12 @@ TEST_P(BackEnd, AMissingProgramIsNamed) {
 TEST_P(BackEnd, HttpReusesItsConnection) {
   const auto serve_one_connection = [&]() -> Task<> {
     server = co_await listener->accept();
-    std::string input;
+    http::Connection connection(clock, *server);
     const http::Handler handler = echo_body;
     for (bool open = true; open;) {
-      http::Exchange exchange(clock, *server, input, admission);
-      open = co_await exchange.run(handler);
+      http::Exchange exchange(clock, connection, admission);
+      open = co_await exchange.receive();
+      if (open) open = co_await exchange.answer(handler);
     }
   };
   tasks.spawn(serve_one_connection());

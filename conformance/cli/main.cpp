@@ -2,6 +2,7 @@
 #include <charconv>
 
 #include "conformance/cli/campaigns.hpp"
+#include "conformance/serve/serve.hpp"
 #include "conformance/subjects/child.hpp"
 #include "conformance/subjects/codex_bridge.hpp"
 #include "recovery/io/document.hpp"
@@ -61,6 +62,27 @@ void add_campaign_options(CLI::App* explore_command, CLI::App* sweep_command, Ar
   }
 }
 
+CLI::App* add_serve_command(CLI::App& app, serve::Options& options) {
+  CLI::App* command =
+      app.add_subcommand("serve", "Serve the fakes alone, for use by hand or from your own tests");
+  const auto add_url = [&](const char* name, const char* help, std::optional<recovery::io::Url>& url) {
+    add_option(command, name, "URL", help, [name, &url](const std::string& text) {
+      url = recovery::io::parse_url(text);
+      if (!url || url->secure) {
+        throw CLI::ValidationError(name, "expected an address such as http://127.0.0.1:8400");
+      }
+    });
+  };
+  add_option(command, "--port", "N", "Take this port and the next four (default: any that are free)",
+             [&](const std::string& text) {
+               options.port = static_cast<std::uint16_t>(parse_count("--port", text, 1, 65531));
+             });
+  add_url("--relay", "Your relay, without /v1, for request steps and the fake Codex", options.relay);
+  add_url("--webhook", "Where Lark posts its events", options.webhook);
+  command->add_flag("--encrypt", options.encrypts_events, "Encrypt and sign those events");
+  return command;
+}
+
 int run_command(int argument_count, char** words) {
   CLI::App app("Replays quota faults against a relay or a chat worker, and judges what it does.", "quotasim");
   app.set_version_flag("--version", "quotasim " QUOTASIM_VERSION);
@@ -118,6 +140,8 @@ int run_command(int argument_count, char** words) {
   merge_command->add_option("--out", arguments.out, "Write the whole in this folder")
       ->type_name("DIR")
       ->required();
+  serve::Options serve_options;
+  const CLI::App* serve_command = add_serve_command(app, serve_options);
   std::uint16_t port = 0;
   CLI::App* bridge_command = app.add_subcommand(subjects::codex_bridge_command)->group("");
   bridge_command->add_option("port", port)->required();
@@ -134,6 +158,10 @@ int run_command(int argument_count, char** words) {
   if (explore_command->parsed()) return static_cast<int>(explore(arguments));
   if (merge_command->parsed()) return static_cast<int>(merge(arguments));
   if (bridge_command->parsed()) return subjects::run_codex_bridge(port);
+  if (serve_command->parsed()) {
+    serve::run(serve_options);
+    return 0;
+  }
   std::cerr << app.help();
   return static_cast<int>(Exit::bad_input);
 }

@@ -10,10 +10,16 @@ namespace quotasim::fuzz {
 
 void lark(std::string_view input) {
   namespace wire = recovery::clients::lark;
-  const wire::Event event = wire::decode_event(input, recovery::io::Secret("the-token"));
-  require(
-      std::holds_alternative<wire::Unverified>(event) || input.contains("the-token") || input.contains('\\'),
-      "an event was taken without its token");
+  const auto is_refused = [](const wire::Event& event) {
+    return std::holds_alternative<wire::Unverified>(event) || std::holds_alternative<wire::Malformed>(event);
+  };
+  const recovery::io::http::Request post{.body = std::string(input)};
+  wire::Config config{.verification_token = recovery::io::Secret("the-token")};
+  const wire::Event event = wire::decode_event(post, config);
+  config.encrypt_key = recovery::io::Secret("the-key");
+  require(is_refused(wire::decode_event(post, config)), "an event was taken without its encrypt key");
+  require(is_refused(event) || input.contains("the-token") || input.contains('\\'),
+          "an event was taken without its token");
   const auto* message = std::get_if<wire::Message>(&event);
   if (message == nullptr) return;
   const recovery::worker::Message request = recovery::worker::from_lark(*message);

@@ -45,12 +45,12 @@ void antigravity(std::string_view input) {
   const std::size_t first_step = input.empty() ? 0 : static_cast<unsigned char>(input.front()) % 4;
   take_line(input);
   const auto listener = bench.host.network.listen({});
-  bench.machine.start(
-      io::http::serve(bench.host.clock, *listener, {.body_limit = 1 << 20},
-                      [&](io::http::Exchange& exchange) { return answer_with_line(exchange, input); }));
+  bench.machine.start(io::http::serve(bench.host.clock, *listener, {}, [&](io::http::Exchange& exchange) {
+    return answer_with_line(exchange, input);
+  }));
   wire::Client client(
-      bench.host,
-      {.url = {.address = listener->address()}, .csrf_token = io::Secret("token"), .model = "model-a"});
+      bench.host, {.endpoint = {.url = {.address = listener->address()}, .csrf_token = io::Secret("token")},
+                   .model = "model-a"});
   const auto read = bench.finish(client.read(wire::CascadeId("c"), first_step));
   bench.machine.shut_down();
   if (!read) return;

@@ -29,18 +29,23 @@ Stage::Stage(Driver& driver, const Traits& traits, const scenario::Scenario& sce
       points_(points),
       upstream_(setting_of(Party::upstream), traits.keys),
       relay_(scenario.kind == Kind::relay ? driver.subject_url() : driver.start_pool(upstream_.url())),
-      client_(setting_of(Party::client), relay_,
+      client_(setting_of(Party::client), relay_.value_or(upstream_.url()),
               scenario.kind == Kind::relay ? traits.headers : bearer(made_up::worker_token), scenario.api) {
   if (scenario.kind == Kind::relay) return;
   const io::Url worker = driver.subject_url();
   // NOLINTNEXTLINE(modernize-make-unique): the fakes cannot move, so they are built in place
-  office_.reset(new Office{.antigravity = fixtures::FakeAntigravity(setting_of(Party::antigravity)),
-                           .codex = fixtures::FakeCodex(setting_of(Party::codex),
-                                                        {.provider = below(relay_, "/steward/v1"),
-                                                         .api_key = std::string(made_up::steward_token)}),
-                           .lark = fixtures::FakeLark(setting_of(Party::lark), below(worker, traits.webhook)),
-                           .pool = fixtures::CapacityWindow(setting_of(Party::pool), relay_),
-                           .app = fixtures::AppClient(setting_of(Party::owner), worker, traits.headers)});
+  office_.reset(new Office{
+      .antigravity = fixtures::FakeAntigravity(setting_of(Party::antigravity)),
+      .codex = fixtures::FakeCodex(setting_of(Party::codex), codex_options()),
+      .lark =
+          fixtures::FakeLark(setting_of(Party::lark), below(worker, traits.webhook), traits.has_encrypt_key),
+      .pool = fixtures::CapacityWindow(setting_of(Party::pool), relay_.value_or(io::Url())),
+      .app = fixtures::AppClient(setting_of(Party::owner), worker, traits.headers)});
+}
+
+fixtures::FakeCodex::Options Stage::codex_options() const {
+  if (!relay_) return {.provider = below(upstream_.url(), "/v1"), .api_key = std::string(made_up::keys[0])};
+  return {.provider = below(*relay_, "/steward/v1"), .api_key = std::string(made_up::steward_token)};
 }
 
 fixtures::Setting Stage::setting_of(Party party) {

@@ -33,13 +33,14 @@ class Stage : io::Pinned {
 
  private:
   fixtures::Setting setting_of(history::Party party);
+  fixtures::FakeCodex::Options codex_options() const;
 
   Driver& driver_;
   fixtures::Recorder& recorder_;
   fixtures::Points& points_;
   fixtures::FakeUpstream upstream_;
   /// The subject, or else the relay behind the worker's API pool.
-  io::Url relay_;
+  std::optional<io::Url> relay_;
   fixtures::ModelClient client_;
   std::unique_ptr<Office> office_;
 };

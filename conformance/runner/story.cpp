@@ -37,7 +37,7 @@ std::optional<history::Obstacle> obstacle_of(const scenario::Step& step, const s
   return of_capacity ? history::Obstacle::capacity_unknowable : history::Obstacle::lasting_fault;
 }
 
-class Story : io::Pinned {
+class Story final : public Improvisation {
  public:
   Story(const scenario::Scenario& scenario, const Traits& traits, Driver& driver, history::History& history)
       : scenario_(scenario),
@@ -53,7 +53,7 @@ class Story : io::Pinned {
         restart_(clock_),
         clients_(clock_) {}
 
-  ~Story() {
+  ~Story() override {
     tied_steps_.cancel();
     restart_.cancel();
     clients_.cancel();
@@ -64,18 +64,19 @@ class Story : io::Pinned {
     co_await driver_.start(surroundings_);
     if (is_about_worker()) co_await set_first_policy();
     if (trail != nullptr) tied_steps_.keep_trail(*trail, history());
-    for (std::size_t step = 0; step < scenario_.steps.size(); ++step) {
-      if (const auto& point = scenario_.steps[step].at) {
-        arm(step, *point);
-        continue;
-      }
-      while (down_) co_await driver_.advance(100ms);
-      co_await perform(step);
-      if (std::holds_alternative<steps::Wait>(scenario_.steps[step].action)) {
-        co_await read_app(OfficeSteps::Reading::open_requests);
-      }
-    }
+    for (std::size_t step = 0; step < scenario_.steps.size(); ++step) co_await take(step);
     co_await wind_down();
+  }
+
+  const Surroundings& surroundings() const override { return surroundings_; }
+
+  Task<> take(std::size_t step) override {
+    if (const auto& point = scenario_.steps[step].at) co_return arm(step, *point);
+    while (down_) co_await driver_.advance(100ms);
+    co_await perform(step);
+    if (std::holds_alternative<steps::Wait>(scenario_.steps[step].action)) {
+      co_await read_app(OfficeSteps::Reading::open_requests);
+    }
   }
 
  private:
@@ -332,6 +333,11 @@ void play(const scenario::Scenario& scenario, const Traits& traits, Driver& driv
           Trail* trail) {
   Story story(scenario, traits, driver, history);
   driver.run(story.play(trail));
+}
+
+std::unique_ptr<Improvisation> improvise(const scenario::Scenario& scenario, const Traits& traits,
+                                         Driver& driver, history::History& history) {
+  return std::make_unique<Story>(scenario, traits, driver, history);
 }
 
 }  // namespace quotasim::runner

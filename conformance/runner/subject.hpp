@@ -57,8 +57,9 @@ class Driver : io::Pinned {
 
   /// Known before the subject starts.
   virtual io::Url subject_url() = 0;
-  /// Starts the library's relay, through which a worker's Codex reaches the API pool.
-  virtual io::Url start_pool(const io::Url& upstream) = 0;
+  /// Starts the library's relay, through which a worker's Codex reaches the API pool. Without a relay, it
+  /// calls upstream itself.
+  virtual std::optional<io::Url> start_pool(const io::Url& upstream) = 0;
   /// Starts or restarts the subject, and waits until it is ready. The surroundings must last until
   /// `shut_down`.
   virtual io::Task<> start(const Surroundings& surroundings) = 0;
@@ -90,6 +91,7 @@ struct Traits {
   /// Sent with every request to the relay or the App.
   io::http::Headers headers;
   std::string webhook = "/lark/events";
+  bool has_encrypt_key = false;
 };
 
 /// Something to judge.

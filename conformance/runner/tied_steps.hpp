@@ -24,7 +24,7 @@ class TiedSteps final : public fixtures::Points {
  public:
   using Perform = std::function<io::Task<>(std::size_t step)>;
 
-  TiedSteps(io::Clock& clock, std::span<const scenario::Step> steps, Perform perform)
+  TiedSteps(io::Clock& clock, const std::vector<scenario::Step>& steps, Perform perform)
       : steps_(steps), perform_(std::move(perform)), progress_(clock), tasks_(clock) {}
 
   /// Occurrences of its point count from now.
@@ -58,7 +58,7 @@ class TiedSteps final : public fixtures::Points {
                                         std::string_view operation);
   io::Task<> perform_all(std::shared_ptr<Visit> visit);
 
-  std::span<const scenario::Step> steps_;
+  const std::vector<scenario::Step>& steps_;
   Perform perform_;
   std::vector<Armed> armed_;
   int one_offs_under_way_ = 0;

@@ -39,7 +39,10 @@ ChangePolicy read_policy_keys(const Field& fields) {
 
 class StepReader {
  public:
-  StepReader(Kind kind, const Field& list) : kind_(kind), list_(list) {}
+  StepReader(Kind kind, const Field& list, const Names& earlier)
+      : kind_(kind), list_(list), earlier_(earlier), names_{.stops = earlier.stops} {}
+
+  Names& new_names() { return names_; }
 
   Step read(const Field& fields) {
     const Verb& verb = verb_of(fields);
@@ -116,7 +119,7 @@ class StepReader {
          [](R& r, F& f) -> Action { return r.request(f); }},
         {"next_answer",
          {},
-         {"will", "for", "repeats"},
+         {"will", "for", "repeats", "command"},
          [](R& r, F& f) -> Action { return r.next_answer(f); }},
         {"exhaust",
          {},
@@ -157,14 +160,18 @@ class StepReader {
     if (name.nonempty_text().size() > 40 || !std::ranges::all_of(name.text(), is_plain)) {
       name.fail("a name is at most 40 ASCII letters, digits, hyphens and underscores");
     }
-    if (!names_.emplace(name.text(), channel).second) name.fail("an earlier step has this name");
+    if (earlier_.channels.contains(name.text()) || !names_.channels.emplace(name.text(), channel).second) {
+      name.fail("an earlier step has this name");
+    }
     return Marker{name.text()};
   }
 
   Marker lark_message(const Field& fields) const {
     Words known;
-    for (const auto& [name, channel] : names_) {
-      if (channel == history::Channel::lark) known.push_back(name);
+    for (const Names* names : {&earlier_, &names_}) {
+      for (const auto& [name, channel] : names->channels) {
+        if (channel == history::Channel::lark) known.push_back(name);
+      }
     }
     // A step that waits for a point may well come to act on a message of a later step.
     for (const Field& step : fields.find("at") != nullptr ? list_.items() : std::span<const Field>()) {
@@ -186,7 +193,7 @@ class StepReader {
     fields.read("in", send.chat);
     fields.read("as", send.form);
     send.late = spend(fields, "late");
-    send.name = stop ? Marker{fmt::format("stop {}", ++stops_)} : new_name(fields, send.via);
+    send.name = stop ? Marker{fmt::format("stop {}", ++names_.stops)} : new_name(fields, send.via);
     if (!stop && send.text.starts_with('/')) {
       fields["text"].fail(R"(for a command write "as": "command", and for /stop use the "stop" step)");
     }
@@ -297,9 +304,8 @@ class StepReader {
 
   Kind kind_;
   const Field& list_;
-  /// A relay request has no channel.
-  std::map<std::string, std::optional<history::Channel>> names_;
-  int stops_ = 0;
+  const Names& earlier_;
+  Names names_;
   Duration length_{};
 };
 
@@ -307,9 +313,23 @@ class StepReader {
 
 std::vector<Step> read_steps(const Field& list, Kind kind) {
   if (list.items().size() > step_limit) list.fail("a scenario has at most 1000 steps");
-  StepReader reader(kind, list);
+  const Names none;
+  StepReader reader(kind, list, none);
   std::vector<Step> steps;
   for (const Field& fields : list.items()) steps.push_back(reader.read(fields));
+  return steps;
+}
+
+std::vector<Step> read_more_steps(const Field& list, Names& names,
+                                  const std::function<std::string_view(const Step&)>& objection) {
+  StepReader reader(Kind::worker, list, names);
+  std::vector<Step> steps;
+  for (const Field& fields : list.items()) {
+    const std::string_view against = objection(steps.emplace_back(reader.read(fields)));
+    if (!against.empty()) fields.fail(against);
+  }
+  names.channels.merge(reader.new_names().channels);
+  names.stops = reader.new_names().stops;
   return steps;
 }
 

@@ -67,6 +67,11 @@ fixtures::AnswerScript read_answer_script(const Field& step) {
     }
     script.repeats = fixtures::Repeats::never;
   }
+  step.read("command", script.command);
+  if (!script.command.empty() && script.fault != fixtures::AnswerFault::call_tool &&
+      script.fault != fixtures::AnswerFault::call_tool_then_cut) {
+    step["command"].fail("only a tool call has a command");
+  }
   step.read("for", script.pause);
   if (script.pause && !is_silence(script.fault)) {
     step["for"].fail(R"(only "say_nothing", "start_late" and "stall" take time)");

@@ -10,10 +10,14 @@
 #include <filesystem>
 #include <thread>
 
+#include "conformance/subjects/scratch.hpp"
 #include "reports/text.hpp"
 
 namespace quotasim::subjects {
 namespace {
+
+namespace fs = std::filesystem;
+namespace io = recovery::io;
 
 // Blocking calls, because standard input may be any kind of file and is not ours to make non-blocking.
 void copy_until_end(int from, int to) {
@@ -27,12 +31,30 @@ void copy_until_end(int from, int to) {
   }
 }
 
+io::Task<> run_process(const runner::Surroundings& surroundings, std::unique_ptr<io::Stream> pipes) {
+  co_await surroundings.codex(*pipes);
+}
+
+io::Task<> accept_bridges(const runner::Surroundings& surroundings, std::unique_ptr<io::Listener> listener,
+                          io::TaskGroup& tasks) {
+  while (true) {
+    std::unique_ptr<io::Stream> pipes = co_await listener->accept();
+    tasks.spawn(run_process(surroundings, std::move(pipes)));
+  }
+}
+
 }  // namespace
 
-std::string codex_script(std::uint16_t port) {
-  const std::string self = std::filesystem::read_symlink("/proc/self/exe");
-  return fmt::format("#!/bin/sh\nunset LD_PRELOAD\nexec {}\n",
-                     reports::shell_line({self, codex_bridge_command, std::to_string(port)}));
+fs::path offer_codex(const io::Host& host, const runner::Surroundings& surroundings, const fs::path& folder,
+                     io::TaskGroup& tasks) {
+  std::unique_ptr<io::Listener> listener = host.network.listen({});
+  const std::string bridge = reports::shell_line(
+      {fs::read_symlink("/proc/self/exe"), codex_bridge_command, std::to_string(listener->address().port)});
+  fs::path script = folder / "codex";
+  write_file(script, fmt::format("#!/bin/sh\nunset LD_PRELOAD\nexec {}\n", bridge));
+  fs::permissions(script, fs::perms::owner_all);
+  tasks.spawn(accept_bridges(surroundings, std::move(listener), tasks));
+  return script;
 }
 
 int run_codex_bridge(std::uint16_t port) {

@@ -64,10 +64,10 @@ class ExternalDriver final : public runner::Driver {
   void run(Task<> story) override { run_unless_interrupted(machine_, std::move(story)); }
   io::Url subject_url() override { return url_; }
 
-  io::Url start_pool(const io::Url& upstream) override {
+  std::optional<io::Url> start_pool(const io::Url& upstream) override {
     const io::Url url{.address = host_.network.listen({})->address()};
     pool_database_ = recovery::store::Database::in_memory();
-    const io::Host quiet{host_.clock, host_.network, host_.processes, host_.random, pool_log_};
+    const io::Host quiet{host_.clock, host_.network, host_.processes, host_.random, io::no_log()};
     // Started at once, so that it has the port before a fake can.
     pool_ = run_relay(Build::head, quiet, *pool_database_, url.address, upstream);
     pool_.start();
@@ -146,10 +146,6 @@ class ExternalDriver final : public runner::Driver {
   }
 
  private:
-  struct DiscardedLog final : io::Log {
-    void write(std::string_view /*line*/) override {}
-  };
-
   fs::path work() const { return scratch_.path() / "work"; }
 
   io::Instant real_now() const { return clock_.now() - jumped_; }
@@ -163,31 +159,13 @@ class ExternalDriver final : public runner::Driver {
       variables_["lark"] = around.lark.text();
       variables_["antigravity"] = around.antigravity.text();
       variables_["relay"] = around.pool.text();
-      variables_["codex"] = offer_codex();
+      variables_["codex"] = offer_codex(host_, around, scratch_.path(), tasks_);
     }
     fs::create_directory(work());
     for (const auto& [name, text] : program_.files) write_file(work() / name, expand(text, variables_));
 
     reserved_ports_.clear();
   }
-
-  fs::path offer_codex() {
-    std::unique_ptr<io::Listener> listener = host_.network.listen({});
-    fs::path script = scratch_.path() / "codex";
-    write_file(script, codex_script(listener->address().port));
-    fs::permissions(script, fs::perms::owner_all);
-    tasks_.spawn(accept_codex_processes(std::move(listener)));
-    return script;
-  }
-
-  Task<> accept_codex_processes(std::unique_ptr<io::Listener> listener) {
-    while (true) {
-      std::unique_ptr<io::Stream> pipes = co_await listener->accept();
-      tasks_.spawn(run_codex_process(std::move(pipes)));
-    }
-  }
-
-  Task<> run_codex_process(std::unique_ptr<io::Stream> pipes) { co_await surroundings_->codex(*pipes); }
 
   io::Command command() const {
     io::Command command;
@@ -278,7 +256,7 @@ class ExternalDriver final : public runner::Driver {
   std::vector<std::unique_ptr<io::Listener>> reserved_ports_;
   io::Url url_;
   const runner::Surroundings* surroundings_ = nullptr;
-  DiscardedLog pool_log_;
+
   std::unique_ptr<recovery::store::Database> pool_database_;
   Task<> pool_;
   std::string output_;

@@ -69,7 +69,7 @@ class SimulatedDriver final : public runner::Driver {
     return {.address = {.port = party_ == Party::relay ? relay_port : worker_port}};
   }
 
-  io::Url start_pool(const io::Url& upstream) override {
+  std::optional<io::Url> start_pool(const io::Url& upstream) override {
     const io::Url url{.address = {.port = relay_port}};
     pool_database_ = store::Database::in_memory();
     machine(Party::relay)

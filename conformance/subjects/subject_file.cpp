@@ -41,9 +41,10 @@ Words variables_of(Kind kind) {
   if (kind == Kind::relay) {
     names.insert(names.end(), {"upstream", "key1", "key2", "model2", "steward_token"});
   } else {
-    names.insert(names.end(), {"lark", "lark_app_id", "lark_app_secret", "lark_verification_token", "owner",
-                               "chat", "antigravity", "antigravity_token", "antigravity_model",
-                               "antigravity_model_enum", "codex", "relay", "relay_token"});
+    names.insert(names.end(),
+                 {"lark", "lark_app_id", "lark_app_secret", "lark_verification_token", "lark_encrypt_key",
+                  "owner", "chat", "antigravity", "antigravity_token", "antigravity_model",
+                  "antigravity_model_enum", "codex", "relay", "relay_token"});
   }
   return names;
 }
@@ -85,6 +86,7 @@ class ProgramReader {
     root_.read("exact", traits.exact);
     root_.read("app", traits.has_app);
     read_path("webhook", traits.webhook);
+    traits.has_encrypt_key = program_.variables_used.contains("lark_encrypt_key");
     if (const Field* promises = root_.find("promises")) traits.promises = read_promises(*promises);
     for (const Field& entry : members("headers")) {
       const io::http::Header header{.name = entry.key(), .value = with_fixed_values(entry)};
@@ -225,6 +227,7 @@ Variables fixed_variables() {
                              Pair("lark_app_id", made_up::lark_app_id),
                              Pair("lark_app_secret", made_up::lark_app_secret),
                              Pair("lark_verification_token", made_up::lark_verification_token),
+                             Pair("lark_encrypt_key", made_up::lark_encrypt_key),
                              Pair("antigravity_token", made_up::antigravity_token),
                              Pair("antigravity_model", made_up::antigravity_model),
                              Pair("antigravity_model_enum", made_up::antigravity_model_enum),

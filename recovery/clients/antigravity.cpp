@@ -13,6 +13,7 @@ namespace http = io::http;
 namespace json = io::json;
 
 constexpr io::Duration call_limit = 20s;
+constexpr io::Duration probe_limit = 3s;
 
 bool is_one_of(std::string_view name, std::string_view prefix,
                std::initializer_list<std::string_view> endings) {
@@ -107,14 +108,18 @@ struct Client::Message {
 };
 
 Client::Client(io::Host host, Config config)
-    : clock_(host.clock), config_(std::move(config)), http_(host.clock, host.network, config_.url) {}
+    : host_(host),
+      config_(std::move(config)),
+      http_(host.clock, host.network, config_.endpoint.url, host.log),
+      is_lost_(config_.find),
+      trouble_(host.log) {}
 
-http::Request Client::encode(std::string_view method, const Message& message) const {
+http::Request Client::encode(std::string_view method, const Message& message, const io::Secret& token) {
   http::Request request =
       http::json_request("POST", "/exa.language_server_pb.LanguageServerService/" + std::string(method),
                          json::serialize(message.body));
   request.headers.add("Connect-Protocol-Version", "1");
-  request.headers.add("x-codeium-csrf-token", config_.csrf_token.reveal());
+  request.headers.add("x-codeium-csrf-token", token.reveal());
   return request;
 }
 
@@ -131,8 +136,34 @@ Result<Client::Message> Client::decode(const io::Result<http::Response>& respons
 }
 
 io::Task<Result<Client::Message>> Client::call(std::string_view method, Message message) {
-  const auto response = co_await http_.fetch(encode(method, message), call_limit);
+  if (is_lost_) co_await find_server();
+  if (is_lost_) co_return std::unexpected(Failure::unavailable);
+  const auto response =
+      co_await http_.fetch(encode(method, message, config_.endpoint.csrf_token), call_limit);
+  const bool is_stranger = response && (response->status == 401 || response->status == 403);
+  if (is_stranger) trouble_.report("Antigravity refuses the CSRF token");
+  if (response && response->succeeded()) trouble_.clear();
+  if (config_.find && (!response || is_stranger)) is_lost_ = true;
   co_return decode(response);
+}
+
+// The server has several ports, of which one speaks this protocol in plain HTTP.
+io::Task<> Client::find_server() {
+  const auto places = config_.find();
+  const Message nothing{.body = json::Object()};
+  for (const Endpoint& place : places.value_or(std::vector<Endpoint>())) {
+    http::Client probe(host_.clock, host_.network, place.url);
+    const auto answer =
+        co_await probe.fetch(encode("GetCascadeModelConfigData", nothing, place.csrf_token), probe_limit);
+    if (!decode(answer)) continue;
+    config_.endpoint = place;
+    http_.move_to(place.url.address);
+    is_lost_ = false;
+    trouble_.clear();
+    host_.log.write("Antigravity is at " + place.url.text());
+    co_return;
+  }
+  trouble_.report("Antigravity is not found: " + (places ? "none of its ports answers" : places.error()));
 }
 
 io::Task<Result<CascadeId>> Client::start_cascade() {
@@ -201,8 +232,8 @@ io::Task<Result<void>> Client::send(http::Call connection, CascadeId cascade, st
   Message message = Message::about(cascade);
   message.body.as_object()["items"] = json::Array{json::Object{{"text", text}}};
   message.body.as_object()["cascadeConfig"] = json::Object{{"plannerConfig", planner}};
-  const http::Request request = encode("SendUserCascadeMessage", message);
-  const auto response = co_await io::within(clock_, call_limit, connection.complete(request));
+  const http::Request request = encode("SendUserCascadeMessage", message, config_.endpoint.csrf_token);
+  const auto response = co_await io::within(host_.clock, call_limit, connection.complete(request));
   const auto answer = decode(response.value_or(std::unexpected(io::Error::timed_out)));
   if (!answer) co_return std::unexpected(answer.error());
   co_return Result<void>();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "recovery/io/host.hpp"
@@ -10,9 +11,18 @@ namespace recovery::clients::antigravity {
 
 using CascadeId = io::Id<struct CascadeTag>;
 
-struct Config {
+struct Endpoint {
   io::Url url;
   io::Secret csrf_token;
+};
+
+/// The places where the server may be now, or why there is none.
+using Finder = std::function<std::expected<std::vector<Endpoint>, std::string>()>;
+
+struct Config {
+  Endpoint endpoint;
+  /// If set, it stands in for the endpoint, which changes at each start of the server.
+  Finder find;
   /// The readable id, which errors name.
   std::string model;
   /// The name of the same model in requests, such as MODEL_PLACEHOLDER_M1.
@@ -83,13 +93,16 @@ class Client {
  private:
   struct Message;
 
-  io::http::Request encode(std::string_view method, const Message& message) const;
+  static io::http::Request encode(std::string_view method, const Message& message, const io::Secret& token);
   static Result<Message> decode(const io::Result<io::http::Response>& response);
   io::Task<Result<Message>> call(std::string_view method, Message message);
+  io::Task<> find_server();
 
-  io::Clock& clock_;
+  io::Host host_;
   Config config_;
   io::http::Client http_;
+  bool is_lost_;
+  io::Trouble trouble_;
 };
 
 }  // namespace recovery::clients::antigravity

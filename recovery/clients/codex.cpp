@@ -13,6 +13,7 @@ namespace json = io::json;
 
 constexpr io::Duration call_limit = 60s;
 constexpr io::Duration interrupt_limit = 20s;
+constexpr io::Duration exit_limit = 3s;
 constexpr io::Duration suspicious_silence = 5min;
 
 // Every error has the same code, so only its message tells them apart.
@@ -82,10 +83,10 @@ struct LoadedThread {
 }  // namespace
 
 struct Server::State {
-  State(io::Clock& clock_to_use, const Config& settings, std::unique_ptr<io::Process> process)
-      : clock(clock_to_use),
+  State(const io::Host& host, const Config& settings, std::unique_ptr<io::Process> process)
+      : clock(host.clock),
         config(settings),
-        rpc(clock, std::move(process), [this](std::string_view method, json::View params) {
+        rpc(host, std::move(process), [this](std::string_view method, json::View params) {
           const auto thread = threads.find(ThreadId(params["threadId"].text()));
           if (thread == threads.end()) return;
           if (method == "turn/started") thread->second.last_turn = TurnId(params["turn"]["id"].text());
@@ -115,8 +116,8 @@ struct Server::State {
   Rpc rpc;
 };
 
-Server::Server(io::Clock& clock, const Config& config, std::unique_ptr<io::Process> process)
-    : state_(std::make_unique<State>(clock, config, std::move(process))) {}
+Server::Server(const io::Host& host, const Config& config, std::unique_ptr<io::Process> process)
+    : state_(std::make_unique<State>(host, config, std::move(process))) {}
 
 Server::~Server() = default;
 
@@ -220,13 +221,19 @@ io::Task<> Server::interrupt(ThreadId thread) {
   co_await state_->call("turn/interrupt", std::move(params), interrupt_limit);
 }
 
+io::Task<> Server::close() { return state_->rpc.close(); }
+
+io::Task<> Client::close() {
+  if (server_) co_await io::within(host_.clock, exit_limit, server_->close());
+}
+
 std::shared_ptr<Server> Client::server() {
   if (server_ && server_->alive()) return server_;
   io::Command command = config_.command;
   command.arguments.emplace_back("app-server");
   auto process = host_.processes.spawn(command);
-  if (!process) host_.log.write(process.error());
-  server_ = process ? std::make_shared<Server>(host_.clock, config_, std::move(*process)) : nullptr;
+  host_.log.write(process ? "Codex is started" : process.error());
+  server_ = process ? std::make_shared<Server>(host_, config_, std::move(*process)) : nullptr;
   return server_;
 }
 

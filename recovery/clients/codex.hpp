@@ -57,7 +57,7 @@ using Result = std::expected<T, Failure>;
 /// One running app-server. What is loaded in it or watched through it ends with it.
 class Server : io::Pinned {
  public:
-  Server(io::Clock& clock, const Config& config, std::unique_ptr<io::Process> process);
+  Server(const io::Host& host, const Config& config, std::unique_ptr<io::Process> process);
   ~Server();
 
   io::ProcessId process() const;
@@ -79,6 +79,7 @@ class Server : io::Pinned {
   /// False if the last turn that was sent to the thread will not start in this process.
   io::Task<bool> await_start(ThreadId thread);
   io::Task<> interrupt(ThreadId thread);
+  io::Task<> close();
 
  private:
   struct State;
@@ -92,6 +93,8 @@ class Client {
 
   /// Starts a new process if the last one ended. Null if none can be started.
   std::shared_ptr<Server> server();
+  /// Lets the process end in order, if there is one. A kill would leave its commands running.
+  io::Task<> close();
 
  private:
   io::Host host_;

@@ -12,16 +12,31 @@ constexpr std::size_t line_limit = std::size_t{256} << 20U;
 
 }  // namespace
 
-Rpc::Rpc(io::Clock& clock, std::unique_ptr<io::Process> process, Listener listener)
-    : clock_(clock),
+Rpc::Rpc(const io::Host& host, std::unique_ptr<io::Process> process, Listener listener)
+    : clock_(host.clock),
+      log_(host.log),
       process_(std::move(process)),
       listener_(std::move(listener)),
-      outbox_(clock, process_->pipes()),
-      progress_(clock),
-      tasks_(clock) {
+      outbox_(clock_, process_->pipes()),
+      progress_(clock_),
+      tasks_(clock_) {
   tasks_.spawn(outbox_.pump());
   tasks_.spawn(read_messages());
   tasks_.spawn(shake_hands());
+  tasks_.spawn(watch_exit());
+}
+
+io::Task<> Rpc::watch_exit() {
+  const int code = co_await process_->wait();
+  // npm's `codex` is a launcher, and what it launched could go on where no one can tell that it runs.
+  kill();
+  log_.write("Codex ended with code " + std::to_string(code) +
+             (ready_ ? "" : " before it was ready; run its command by hand to see why"));
+}
+
+io::Task<> Rpc::close() {
+  process_->pipes().close_output();
+  co_await process_->wait();
 }
 
 void Rpc::post(const json::Object& message) { outbox_.post(json::serialize(message) + "\n"); }

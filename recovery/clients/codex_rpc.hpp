@@ -3,8 +3,8 @@
 #include <functional>
 #include <map>
 
+#include "recovery/io/host.hpp"
 #include "recovery/io/json.hpp"
-#include "recovery/io/process.hpp"
 #include "recovery/io/task_group.hpp"
 
 namespace recovery::clients::codex {
@@ -16,11 +16,13 @@ class Rpc : io::Pinned {
   using Reply = std::expected<io::json::Value, std::string>;
   using Listener = std::function<void(std::string_view method, io::json::View params)>;
 
-  Rpc(io::Clock& clock, std::unique_ptr<io::Process> process, Listener listener);
+  Rpc(const io::Host& host, std::unique_ptr<io::Process> process, Listener listener);
 
   io::ProcessId process() const { return process_->id(); }
   bool alive() const { return alive_; }
   void kill() { process_->kill(); }
+  /// Closes its input, at which it ends its turns and their commands, and waits for its exit.
+  io::Task<> close();
   /// Kills the process unless it shows that it still answers.
   void check_pulse();
   /// Signalled after every message, and when the process ends.
@@ -35,10 +37,12 @@ class Rpc : io::Pinned {
   io::Task<> shake_hands();
   io::Task<> kill_if_silent();
   io::Task<> read_messages();
+  io::Task<> watch_exit();
   void take(io::json::View message);
   void post(const io::json::Object& message);
 
   io::Clock& clock_;
+  io::Log& log_;
   std::unique_ptr<io::Process> process_;
   Listener listener_;
   io::Outbox outbox_;

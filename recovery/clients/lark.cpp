@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "recovery/clients/lark_seal.hpp"
 #include "recovery/io/json.hpp"
 
 namespace recovery::clients::lark {
@@ -16,6 +17,8 @@ namespace json = io::json;
 constexpr io::Duration call_limit = 20s;
 constexpr io::Duration token_margin = 180s;
 constexpr int page_limit = 200;
+/// Its windows are a second and a minute long.
+constexpr std::int64_t too_many_calls = 99991400;
 constexpr std::string_view messages_path = "/open-apis/im/v1/messages";
 
 bool among(std::int64_t code, std::initializer_list<std::int64_t> codes) {
@@ -28,7 +31,7 @@ bool is_bad_token(std::int64_t code) { return among(code, {99991661, 99991663, 9
 Failure failure_of(std::int64_t code) {
   if (among(code, {230011, 230110, 232009, 99992354})) return Failure::gone;
   if (among(code, {230001, 230022, 230025, 230028})) return Failure::refused;
-  if (among(code, {99991400, 230002, 230006, 230013, 230020, 230027, 230035, 230050})) {
+  if (among(code, {too_many_calls, 230002, 230006, 230013, 230020, 230027, 230035, 230050})) {
     return Failure::not_now;
   }
   return Failure::unavailable;
@@ -98,21 +101,38 @@ std::string path_of(const MessageId& id) {
   return fmt::format("{}/{}", messages_path, io::url_escape(id.text()));
 }
 
-}  // namespace
-
-Event decode_event(std::string_view body, const io::Secret& verification_token) {
-  const json::Value parsed = json::parse(body);
-  const json::View root(parsed);
+Event decode_plain(json::View root, const io::Secret& verification_token) {
   if (root["type"].text() == "url_verification" && verification_token.matches(root["token"].text())) {
     return Challenge{.answer = json::serialize(json::Object{{"challenge", root["challenge"].text()}})};
   }
-  if (!verification_token.matches(root["header"]["token"].text())) return Unverified();
+  if (!verification_token.matches(root["header"]["token"].text())) {
+    return Unverified{"its verification token is wrong"};
+  }
   const std::string_view type = root["header"]["event_type"].text();
   if (type == "im.message.receive_v1") return decode_received(root["event"]);
   if (type == "im.message.recalled_v1") {
     return Recall{.message = MessageId(root["event"]["message_id"].text())};
   }
   return OtherEvent();
+}
+
+}  // namespace
+
+Event decode_event(const http::Request& request, const Config& config) {
+  const json::Value outer = json::parse(request.body);
+  if (!outer.is_object()) return Malformed();
+  const json::View sealed = json::View(outer)["encrypt"];
+  if (config.encrypt_key.empty()) {
+    if (sealed.is_text()) return Unverified{"it is encrypted, and no encrypt key is configured"};
+    return decode_plain(outer, config.verification_token);
+  }
+  if (!sealed.is_text()) return Unverified{"it is not encrypted, though an encrypt key is configured"};
+  const json::Value inner = json::parse(unseal(sealed.text(), config.encrypt_key).value_or(""));
+  if (!inner.is_object()) return Unverified{"the encrypt key does not open it"};
+  Event event = decode_plain(inner, config.verification_token);
+  // Lark does not sign its check of the address.
+  if (std::holds_alternative<Challenge>(event) || is_signed_with(request, config.encrypt_key)) return event;
+  return Unverified{"its signature is wrong"};
 }
 
 std::vector<std::string> split_to_fit(std::string_view text) {
@@ -135,9 +155,24 @@ struct Client::Answer {
 };
 
 Client::Client(io::Host host, Config config)
-    : clock_(host.clock), config_(std::move(config)), http_(host.clock, host.network, config_.url) {}
+    : clock_(host.clock),
+      config_(std::move(config)),
+      http_(host.clock, host.network, config_.url, host.log),
+      trouble_(host.log) {}
 
 io::Task<bool> Client::renew_token() {
+  if (io::Signal* under_way = renewal_.lock().get()) {
+    co_await under_way->wait(clock_.now() + call_limit);
+    co_return clock_.now() < renew_token_at_;
+  }
+  const auto ended = std::make_shared<io::Signal>(clock_);
+  renewal_ = ended;
+  const bool renewed = co_await fetch_token();
+  ended->notify();
+  co_return renewed;
+}
+
+io::Task<bool> Client::fetch_token() {
   const json::Object credentials{{"app_id", config_.app_id.text()},
                                  {"app_secret", config_.app_secret.reveal()}};
   const io::Instant asked_at = clock_.now();
@@ -151,7 +186,11 @@ io::Task<bool> Client::renew_token() {
   const json::View answer(parsed);
   const http::Header header{.name = "Authorization",
                             .value = std::string(answer["tenant_access_token"].text())};
-  if (answer["code"].integer() != 0 || !header.well_formed()) co_return false;
+  const std::int64_t code = answer["code"].integer().value_or(-1);
+  if (code != 0 || !header.well_formed()) {
+    trouble_.report(fmt::format("Lark gives no token: HTTP {}, code {}", response->status, code));
+    co_return false;
+  }
   token_ = header.value;
   const std::chrono::seconds lifetime(
       std::clamp<std::int64_t>(answer["expire"].integer().value_or(0), 0, 7200));
@@ -159,7 +198,8 @@ io::Task<bool> Client::renew_token() {
   co_return true;
 }
 
-io::Task<Result<Client::Answer>> Client::call(http::Request request) {
+io::Task<Result<Client::Answer>> Client::call(Operation operation, http::Request request) {
+  if (clock_.now() < paused_until_[operation]) co_return std::unexpected(Failure::not_now);
   // Lark refuses a bad token before it does anything, so one more try with a new token is safe.
   for (int attempt = 0; attempt < 2; ++attempt) {
     if (clock_.now() >= renew_token_at_) {
@@ -172,11 +212,21 @@ io::Task<Result<Client::Answer>> Client::call(http::Request request) {
     if (!response) co_return std::unexpected(Failure::unavailable);
     Answer answer{.body = json::parse(response->body)};
     const std::int64_t code = json::View(answer.body)["code"].integer().value_or(-1);
+    if (code == 0) trouble_.clear();
     if (code == 0) co_return answer;
-    if (!is_bad_token(code)) co_return std::unexpected(failure_of(code));
+    if (!is_bad_token(code)) co_return std::unexpected(heed(operation, code, *response));
     renew_token_at_ = io::at_once;
   }
   co_return std::unexpected(Failure::not_now);
+}
+
+Failure Client::heed(Operation operation, std::int64_t code, const http::Response& response) {
+  trouble_.report(fmt::format("Lark refuses a call: HTTP {}, code {}", response.status, code));
+  if (const auto wait = io::parse_integer(response.headers["x-ogw-ratelimit-reset"]);
+      wait && code == too_many_calls) {
+    paused_until_[operation] = clock_.now() + std::chrono::seconds(std::clamp<std::int64_t>(*wait, 0, 60));
+  }
+  return failure_of(code);
 }
 
 io::Task<io::WallTime> Client::time() {
@@ -187,8 +237,8 @@ io::Task<io::WallTime> Client::time() {
 io::Task<Result<MessageId>> Client::reply(MessageId to, std::string text, std::string uuid) {
   const std::string content = json::serialize(json::Object{{"text", text}});
   const json::Object body{{"msg_type", "text"}, {"content", content}, {"uuid", uuid}};
-  const auto answer =
-      co_await call(http::json_request("POST", path_of(to) + "/reply", json::serialize(body)));
+  const auto answer = co_await call(
+      Operation::reply, http::json_request("POST", path_of(to) + "/reply", json::serialize(body)));
   if (!answer) co_return std::unexpected(answer.error());
   MessageId id(answer->data()["message_id"].text());
   if (id.empty()) co_return std::unexpected(Failure::unavailable);
@@ -196,7 +246,7 @@ io::Task<Result<MessageId>> Client::reply(MessageId to, std::string text, std::s
 }
 
 io::Task<Result<Message>> Client::read(MessageId id) {
-  const auto answer = co_await call(http::get_request(path_of(id)));
+  const auto answer = co_await call(Operation::read, http::get_request(path_of(id)));
   if (!answer) co_return std::unexpected(answer.error());
   for (const json::View item : answer->data()["items"].items()) {
     auto message = decode_item(item);
@@ -222,7 +272,7 @@ io::Task<Result<std::vector<Message>>> Client::list_pages(std::string query) {
   std::vector<Message> messages;
   std::string target = first_page;
   for (int page = 0; page < page_limit; ++page) {
-    const auto answer = co_await call(http::get_request(target));
+    const auto answer = co_await call(Operation::list, http::get_request(target));
     if (!answer) co_return std::unexpected(answer.error());
     for (const json::View item : answer->data()["items"].items()) {
       auto message = decode_item(item);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <variant>
 #include <vector>
 
@@ -19,6 +20,8 @@ struct Config {
   SenderId app_id;
   io::Secret app_secret;
   io::Secret verification_token;
+  /// With one, only events that are encrypted and signed with it count.
+  io::Secret encrypt_key;
 };
 
 struct Message {
@@ -47,10 +50,15 @@ struct Challenge {
   std::string answer;
 };
 struct OtherEvent {};
-struct Unverified {};
-using Event = std::variant<Unverified, OtherEvent, Challenge, Recall, Message>;
+struct Unverified {
+  /// For the log only. Told to the sender, it would show whether a forged text could be decrypted.
+  std::string_view cause;
+};
+/// It is not a JSON object, or is nested too deeply.
+struct Malformed {};
+using Event = std::variant<Unverified, Malformed, OtherEvent, Challenge, Recall, Message>;
 
-Event decode_event(std::string_view body, const io::Secret& verification_token);
+Event decode_event(const io::http::Request& request, const Config& config);
 
 enum class Failure : std::uint8_t {
   unavailable,  ///< Worth another try. A write may have been carried out.
@@ -85,9 +93,14 @@ class Client {
  private:
   struct Answer;
 
-  io::Task<Result<Answer>> call(io::http::Request request);
+  /// Lark counts the calls of each apart.
+  enum class Operation : std::uint8_t { reply, read, list };
+
+  io::Task<Result<Answer>> call(Operation operation, io::http::Request request);
+  Failure heed(Operation operation, std::int64_t code, const io::http::Response& response);
   io::Task<Result<std::vector<Message>>> list_pages(std::string query);
   io::Task<bool> renew_token();
+  io::Task<bool> fetch_token();
 
   io::Clock& clock_;
   Config config_;
@@ -95,6 +108,10 @@ class Client {
   io::http::PeerClock lark_clock_{clock_};
   std::string token_;
   io::Instant renew_token_at_ = io::at_once;
+  /// The renewal under way, which all callers share. It is held by the one that makes it.
+  std::weak_ptr<io::Signal> renewal_;
+  std::map<Operation, io::Instant> paused_until_;
+  io::Trouble trouble_;
 };
 
 }  // namespace recovery::clients::lark

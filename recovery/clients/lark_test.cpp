@@ -28,9 +28,10 @@ TEST(LarkText, IsSplitIntoPartsThatFitAndLoseNothing) {
 
 TEST(LarkEvent, KeepsContentThatDoesNotParse) {
   const Event event = decode_event(
-      R"({"header":{"event_type":"im.message.receive_v1","token":"t"},"event":{"message":{"message_id":"om_1",
-          "create_time":"1","message_type":"text","content":"{\"text\":\"half \\ud83d\"}"}}})",
-      io::Secret("t"));
+      {.body =
+           R"({"header":{"event_type":"im.message.receive_v1","token":"t"},"event":{"message":{"message_id":"om_1",
+          "create_time":"1","message_type":"text","content":"{\"text\":\"half \\ud83d\"}"}}})"},
+      {.verification_token = io::Secret("t")});
   EXPECT_FALSE(std::get<Message>(event).plain_text);
   EXPECT_THAT(std::get<Message>(event).text, testing::HasSubstr("half"));
 }

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "recovery/io/clock.hpp"
+#include "recovery/io/log.hpp"
 #include "recovery/io/network.hpp"
 #include "recovery/io/process.hpp"
 
@@ -20,14 +21,6 @@ class Random {
     return least + Duration(below(static_cast<std::uint64_t>((most - least).count()) + 1));
   }
   std::string uuid();
-};
-
-class Log : Pinned {
- public:
-  Log() = default;
-  virtual ~Log() = default;
-
-  virtual void write(std::string_view line) = 0;
 };
 
 /// The seam: everything that a program may ask of the machine it runs on, simulated or real.

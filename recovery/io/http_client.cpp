@@ -74,11 +74,16 @@ Task<Result<>> Call::receive() {
 Task<Result<Response>> Call::complete(const Request& request) {
   Result<> progress = co_await send(request);
   while (progress && !done()) {
-    if (response().body.size() > whole_body_limit) co_return std::unexpected(Error::too_large);
+    if (response().body.size() > whole_body_limit) co_return std::unexpected(Error::body_too_large);
     progress = co_await receive();
   }
   if (!progress) co_return std::unexpected(progress.error());
   co_return std::move(response());
+}
+
+Client::Client(Clock& clock, Network& network, Url url, Log& log)
+    : clock_(clock), network_(network), url_(std::move(url)), trouble_(log) {
+  if (url_.secure) tls_.emplace(url_.ca_file);
 }
 
 Task<Result<Call>> Client::open() {
@@ -91,10 +96,26 @@ Task<Result<Call>> Client::open() {
     idle_.pop_back();
     if (call.is_open()) co_return call;
   }
-  auto connected = co_await within(clock_, connect_limit, network_.connect(url_.address));
-  if (!connected) co_return std::unexpected(Error::timed_out);
-  if (!*connected) co_return std::unexpected(connected->error());
-  co_return Call(*this, std::move(**connected));
+  auto in_time = co_await within(clock_, connect_limit, connect());
+  Tls::Secured stream = std::move(in_time).value_or(std::unexpected("it takes no connection in time"));
+  if (!stream) {
+    trouble_.report(url_.text() + " cannot be used: " + stream.error());
+    co_return std::unexpected(Error::refused);
+  }
+  trouble_.clear();
+  co_return Call(*this, std::move(*stream));
+}
+
+Task<Tls::Secured> Client::connect() {
+  auto plain = co_await network_.connect(url_.address);
+  if (!plain) co_return std::unexpected("its name is unknown, or nothing listens there");
+  if (!tls_) co_return std::move(*plain);
+  co_return co_await tls_->secure(std::move(*plain), url_.address.host);
+}
+
+void Client::move_to(const Address& address) {
+  url_.address = address;
+  idle_.clear();
 }
 
 Task<Result<Response>> Client::fetch(Request request, Duration limit) {

@@ -3,7 +3,9 @@
 #include <vector>
 
 #include "recovery/io/http_message.hpp"
+#include "recovery/io/log.hpp"
 #include "recovery/io/network.hpp"
+#include "recovery/io/tls.hpp"
 #include "recovery/io/url.hpp"
 
 namespace recovery::io::http {
@@ -43,11 +45,15 @@ class Call {
   bool request_written_ = false;
 };
 
-/// Calls one service over kept-alive connections. It never sends a request twice.
+/// Calls one service over kept-alive connections. It never sends a request twice, and follows no redirect.
 class Client : Pinned {
  public:
-  Client(Clock& clock, Network& network, Url url) : clock_(clock), network_(network), url_(std::move(url)) {}
+  Client(Clock& clock, Network& network, Url url, Log& log = no_log());
 
+  /// For a service that has another port after each start.
+  void move_to(const Address& address);
+
+  /// Fails as `refused`, whatever the cause, which goes to the log.
   Task<Result<Call>> open();
   Task<Result<Response>> fetch(Request request, Duration limit);
 
@@ -59,11 +65,14 @@ class Client : Pinned {
     Instant since;
   };
 
+  Task<Tls::Secured> connect();
   Task<Result<Response>> open_and_complete(const Request& request);
 
   Clock& clock_;
   Network& network_;
   Url url_;
+  std::optional<Tls> tls_;
+  Trouble trouble_;
   std::vector<Idle> idle_;
 };
 

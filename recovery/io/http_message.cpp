@@ -152,10 +152,11 @@ Result<> Parser<Message>::consume(std::string& input) {
   }
   input.erase(0, used);
   const bool incomplete = error == beast::http::error::need_more;
+  if (error == beast::http::error::body_limit) return std::unexpected(Error::body_too_large);
   // Beast bounds only the part of a head that it has not taken yet, and would wait for ever for the end of a
   // chunk's size line or of the trailers.
   if (beast_->head_size > head_limit || (incomplete && input.size() > head_limit) ||
-      error == beast::http::error::body_limit || error == beast::http::error::header_limit) {
+      error == beast::http::error::header_limit) {
     return std::unexpected(Error::too_large);
   }
   if (error && !incomplete) return std::unexpected(Error::malformed);

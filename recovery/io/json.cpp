@@ -6,7 +6,7 @@ namespace recovery::io::json {
 
 Value parse(std::string_view text) {
   boost::json::parse_options options;
-  options.max_depth = 256;
+  options.max_depth = depth_limit;
   boost::json::error_code error;
   return boost::json::parse(text, error, {}, options);
 }

@@ -13,7 +13,9 @@ using Object = boost::json::object;
 using Value = boost::json::value;
 using boost::json::serialize;
 
-/// Gives null for text that is not JSON.
+inline constexpr std::size_t depth_limit = 256;
+
+/// Gives null for text that is not JSON, or is nested deeper than that.
 Value parse(std::string_view text);
 
 /// Reads a value that a peer sent. Whatever is missing or of another type reads as empty.

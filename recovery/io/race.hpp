@@ -52,6 +52,8 @@ Task<IfFinished<T>> unless(Task<> interruption, Task<T> task) {
   }
 }
 
+inline Task<> forever() { co_await std::suspend_always(); }
+
 template <class T>
 Task<IfFinished<T>> within(Clock& clock, Duration limit, Task<T> task) {
   return unless(detail::sleep_for(clock, limit), std::move(task));

@@ -12,6 +12,7 @@ class Secret {
   explicit Secret(std::string_view text) : text_(text) {}
 
   const std::string& reveal() const { return text_; }
+  bool empty() const { return text_.empty(); }
   /// Takes the same time wherever the first difference is. An empty secret matches nothing.
   bool matches(std::string_view offered) const;
 

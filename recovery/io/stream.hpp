@@ -18,6 +18,7 @@ enum class Error : std::uint8_t {
   timed_out,
   malformed,
   too_large,
+  body_too_large,
 };
 
 template <class T = void>

@@ -8,21 +8,28 @@ namespace recovery::io {
 
 namespace urls = boost::urls;
 
+namespace {
+
+std::uint16_t usual_port(bool secure) { return secure ? 443 : 80; }
+
+}  // namespace
+
 std::string Url::authority() const {
   const std::string host = address.host.contains(':') ? "[" + address.host + "]" : address.host;
-  return address.port == 80 ? host : host + ":" + std::to_string(address.port);
+  return address.port == usual_port(secure) ? host : host + ":" + std::to_string(address.port);
 }
 
 std::optional<Url> parse_url(std::string_view text) {
   const auto url = urls::parse_absolute_uri(text);
-  if (!url || url->scheme_id() != urls::scheme::http || url->host().empty() || url->has_userinfo() ||
-      url->has_query() || (url->has_port() && url->port_number() == 0)) {
+  const bool secure = url && url->scheme_id() == urls::scheme::https;
+  if (!url || (!secure && url->scheme_id() != urls::scheme::http) || url->host().empty() ||
+      url->has_userinfo() || url->has_query() || (url->has_port() && url->port_number() == 0)) {
     return std::nullopt;
   }
   std::string prefix(url->encoded_path());
   while (prefix.ends_with('/')) prefix.pop_back();
-  const std::uint16_t port = url->has_port() ? url->port_number() : 80;
-  return Url{.address = {.host = url->host_address(), .port = port}, .prefix = prefix};
+  const std::uint16_t port = url->has_port() ? url->port_number() : usual_port(secure);
+  return Url{.address = {.host = url->host_address(), .port = port}, .prefix = prefix, .secure = secure};
 }
 
 std::optional<Address> parse_address(std::string_view text) {

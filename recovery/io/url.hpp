@@ -14,12 +14,15 @@ struct Url {
   Address address;
   /// Put before every path; empty, or with a slash at its start and none at its end.
   std::string prefix;
+  bool secure = false;
+  /// The authorities to trust for it, if not the system's.
+  std::string ca_file;
 
   std::string authority() const;
-  std::string text() const { return "http://" + authority() + prefix; }
+  std::string text() const { return (secure ? "https://" : "http://") + authority() + prefix; }
 };
 
-/// Reads "http://host[:port][/prefix]".
+/// Reads "http[s]://host[:port][/prefix]".
 std::optional<Url> parse_url(std::string_view text);
 /// Reads "host:port".
 std::optional<Address> parse_address(std::string_view text);

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "recovery/io/http_limits.hpp"
 #include "recovery/io/id.hpp"
 #include "recovery/io/secret.hpp"
 #include "recovery/io/url.hpp"
@@ -23,6 +24,7 @@ struct Config {
   /// A consumer without a token is refused.
   io::Secret worker_token;
   io::Secret steward_token;
+  io::http::Limits limits;
 };
 
 }  // namespace recovery::relay

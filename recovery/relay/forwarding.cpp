@@ -7,6 +7,7 @@
 
 #include "recovery/io/peer_clock.hpp"
 #include "recovery/io/race.hpp"
+#include "recovery/relay/inflation.hpp"
 
 namespace recovery::relay {
 namespace {
@@ -56,7 +57,7 @@ class Forwarding {
                  .target = std::move(target),
                  .headers = passed_on(exchange.request().headers),
                  .body = std::move(exchange.request().body)} {
-    // The observer could not read a compressed stream.
+    // A compressor holds events back, and the observer would have to undo its work.
     request_.headers.set("Accept-Encoding", "identity");
   }
 
@@ -66,6 +67,9 @@ class Forwarding {
     while (tried.size() < keys_per_request_limit) {
       const Key* key = pool.first_usable(pool.tells_models_apart() ? model() : "", tried);
       if (key == nullptr) break;
+      if (!tried.empty()) {
+        upstream_.host.log.write(fmt::format("a refused request moves to key {}", key->id.text()));
+      }
       tried.push_back(key);
       const std::optional<Refusal> refusal = co_await attempt(*key);
       if (!refusal) co_return;
@@ -81,7 +85,7 @@ class Forwarding {
     co_await exchange_.until_client_leaves();
     client_left_ = true;
     // A key must get its rest whether or not anyone still waits for this answer.
-    if (heeding_refusal_) co_await std::suspend_always();
+    if (heeding_refusal_) co_await io::forever();
   }
 
  private:
@@ -89,7 +93,7 @@ class Forwarding {
   io::Task<std::optional<Refusal>> attempt(const Key& key) {
     io::Result<http::Call> call = co_await upstream_.client.open();
     if (!call) {
-      upstream_.host.log.write("upstream cannot be reached");
+      upstream_.host.log.write("a request gets 502: upstream cannot be reached");
       co_await exchange_.respond(
           error_response(502, "server_error", "upstream_unreachable", "The relay could not reach upstream."));
       co_return std::nullopt;
@@ -102,9 +106,10 @@ class Forwarding {
       co_await exchange_.respond(no_answer());
     } else if (refuses_key(call->response().status)) {
       heeding_refusal_ = true;
-
       co_await io::within(clock_, refusal_body_wait_limit, read_refusal_body(*call));
-      co_return read_refusal(call->response(), upstream_clock_.wall());
+      http::Response& refusal = call->response();
+      if (is_compressed(refusal)) refusal.body = inflate_start(refusal.body, refusal_body_limit);
+      co_return read_refusal(refusal, upstream_clock_.wall());
     } else {
       co_await pass_on(*call, key);
     }
@@ -114,6 +119,7 @@ class Forwarding {
   io::Task<> pass_on(http::Call& call, const Key& key) {
     http::Response& response = call.response();
     std::unique_ptr<BodyObserver> observer = response.succeeded() ? upstream_.make_observer() : nullptr;
+    if (observer && is_compressed(response)) observer = behind_inflation(std::move(observer));
 
     exchange_.begin(response.status, passed_on(response.headers), call.content_length());
     while (true) {
@@ -139,8 +145,8 @@ class Forwarding {
   std::optional<Refusal> observe(std::unique_ptr<BodyObserver>& observer, std::string_view bytes,
                                  io::WallTime now) const try {
     return observer ? observer->observe(bytes, now) : std::nullopt;
-  } catch (const std::exception&) {
-    upstream_.host.log.write("the observer failed; the stream goes on unobserved");
+  } catch (const std::exception& error) {
+    upstream_.host.log.write(std::string("an answer goes on unobserved: ") + error.what());
     observer.reset();
     return std::nullopt;
   }
@@ -171,6 +177,7 @@ class Forwarding {
             : error_response(429, "rate_limit_error", "rate_limit_exceeded", "No key is usable now.");
     const auto seconds = std::max(std::chrono::ceil<std::chrono::seconds>(shortage.wait), 1s);
     response.headers.add("Retry-After", std::to_string(seconds.count()));
+    upstream_.host.log.write(fmt::format("a request gets 429: no key is usable for {} s", seconds.count()));
     return response;
   }
 

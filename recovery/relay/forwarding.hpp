@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "recovery/io/http_client.hpp"
-#include "recovery/io/http_server.hpp"
+#include "recovery/io/http_exchange.hpp"
 #include "recovery/relay/key_pool.hpp"
 #include "recovery/relay/stream_observer.hpp"
 

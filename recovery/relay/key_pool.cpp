@@ -13,8 +13,9 @@ constexpr store::Schema schema{.application_id = 0x52454c59, .tables = R"(
     PRIMARY KEY (key_id, scope)) STRICT)"};
 
 constexpr const char* whole_key = "key";
+constexpr std::string_view model_prefix = "model ";
 
-std::string scope_of(std::string_view model) { return "model " + std::string(model); }
+std::string scope_of(std::string_view model) { return std::string(model_prefix).append(model); }
 
 }  // namespace
 
@@ -69,6 +70,18 @@ KeyPool::Shortage KeyPool::shortage(std::string_view model,
   return shortage;
 }
 
+std::vector<KeyPool::Rest> KeyPool::rests_of(const Key& key) const {
+  std::vector<Rest> rests;
+  const auto of_key = cooldowns_.find(key.id);
+  if (of_key == cooldowns_.end()) return rests;
+  for (const auto& [scope, cooldown] : of_key->second) {
+    Rest rest{.cause = cooldown.cause, .left = cooldown.until - host_.clock.now()};
+    if (scope != whole_key) rest.model = scope.substr(model_prefix.size());
+    if (rest.left > io::Duration()) rests.push_back(std::move(rest));
+  }
+  return rests;
+}
+
 io::Task<> KeyPool::cool_down(const Key& key, std::string model, Refusal refusal) {
   const std::string scope = refusal.covers_every_model() ? whole_key : scope_of(model);
   const io::Instant now = host_.clock.now();
@@ -80,8 +93,9 @@ io::Task<> KeyPool::cool_down(const Key& key, std::string model, Refusal refusal
   }
   of_key[scope] = {.until = end, .cause = refusal.cause};
   if (scope != whole_key) model_cooldowns_end_ = std::max(model_cooldowns_end_, end);
-  host_.log.write(fmt::format("key {} rests for {} s: {}", key.id.text(),
+  host_.log.write(fmt::format("key {} rests for {} s{}: {}", key.id.text(),
                               std::chrono::ceil<std::chrono::seconds>(refusal.cooldown()).count(),
+                              scope == whole_key ? "" : " on model " + io::url_escape(model),
                               io::name_of(refusal.cause)));
 
   const io::WallTime wall = host_.clock.wall();

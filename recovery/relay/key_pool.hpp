@@ -19,6 +19,13 @@ class KeyPool {
     bool all_out_of_quota = true;
   };
 
+  struct Rest {
+    /// Absent if it holds for every model.
+    std::optional<std::string> model;
+    Cause cause = Cause::quota;
+    io::Duration left{};
+  };
+
   /// Takes up the stored cooldowns.
   KeyPool(io::Host host, store::Database& database, std::span<const Key> keys);
 
@@ -28,6 +35,8 @@ class KeyPool {
   bool tells_models_apart() const;
   /// A key that has just refused a request for quota counts as out of it, though its short rest may be over.
   Shortage shortage(std::string_view model, std::span<const Key* const> just_out_of_quota) const;
+
+  std::vector<Rest> rests_of(const Key& key) const;
 
   /// Takes effect before it first waits, and holds even if it cannot be stored.
   io::Task<> cool_down(const Key& key, std::string model, Refusal refusal);

@@ -1,11 +1,14 @@
 #include "recovery/relay/relay.hpp"
 
+#include "recovery/io/http_server.hpp"
+#include "recovery/io/json.hpp"
+#include "recovery/io/race.hpp"
+
 namespace recovery::relay {
 namespace {
 
 namespace http = io::http;
-
-constexpr std::uint64_t request_body_limit = std::uint64_t{64} << 20U;
+namespace json = io::json;
 
 http::Response refuse(int status, std::string_view code, std::string_view message) {
   return error_response(status, "invalid_request_error", code, message);
@@ -26,7 +29,22 @@ std::optional<http::Response> screen(const Config& config, const http::Request& 
   return refuse(401, "invalid_api_key", "This token is not the one for this path.");
 }
 
-io::Task<> route(const Upstream& upstream, http::Exchange& exchange) {
+std::string status_of(std::span<const Key> keys, const KeyPool& pool) {
+  json::Array listed;
+  for (const Key& key : keys) {
+    json::Array rests;
+    for (const KeyPool::Rest& rest : pool.rests_of(key)) {
+      rests.emplace_back(
+          json::Object{{"model", rest.model ? json::Value(*rest.model) : json::Value()},
+                       {"cause", io::name_of(rest.cause)},
+                       {"seconds_left", std::chrono::ceil<std::chrono::seconds>(rest.left).count()}});
+    }
+    listed.emplace_back(json::Object{{"id", key.id.text()}, {"rests", rests}});
+  }
+  return json::serialize(json::Object{{"keys", listed}});
+}
+
+io::Task<> route(const Config& config, const Upstream& upstream, http::Exchange& exchange) {
   const http::Request& request = exchange.request();
   const std::size_t prefix = steward_prefix(request);
   const std::string_view path = request.path().substr(prefix);
@@ -39,6 +57,11 @@ io::Task<> route(const Upstream& upstream, http::Exchange& exchange) {
     const std::string model = io::query_value(request.target, "model").value_or("");
     const bool usable = upstream.pool.first_usable(model) != nullptr;
     response = http::json_response(200, usable ? R"({"usable":true})" : R"({"usable":false})");
+  } else if (request.method == "GET" && path == "/v1/status") {
+    response = http::json_response(200, status_of(config.keys, upstream.pool));
+  } else if (path == "/v1/responses" && request.headers.lists("Upgrade", "websocket")) {
+    // At this status Codex goes over to POST at once. At a 404 it tries six more times.
+    response = refuse(426, "no_websocket", "The relay serves no WebSocket. Use POST.");
   } else {
     response = refuse(404, "unknown_url", "The relay does not serve this method and path.");
   }
@@ -49,17 +72,23 @@ io::Task<> route(const Upstream& upstream, http::Exchange& exchange) {
 
 std::unique_ptr<BodyObserver> make_stream_observer() { return std::make_unique<StreamObserver>(); }
 
-io::Task<> run(io::Host host, store::Database& database, Config config, ObserverFactory make_observer) {
+io::Task<> run(io::Host host, store::Database& database, Config config, io::Task<> stop,
+               ObserverFactory make_observer) {
   KeyPool pool(host, database, config.keys);
-  http::Client client(host.clock, host.network, config.upstream);
+  http::Client client(host.clock, host.network, config.upstream, host.log);
   const Upstream upstream{.host = host, .client = client, .pool = pool, .make_observer = make_observer};
-  const auto listener = host.network.listen(config.listen);
+  http::Server server(host.clock,
+                      {.limits = config.limits,
+                       .screen = [&](const http::Request& request) { return screen(config, request); }},
+                      [&](http::Exchange& exchange) { return route(config, upstream, exchange); });
+  auto listener = host.network.listen(config.listen);
   host.log.write("the relay listens on " + io::Url{.address = listener->address()}.text());
-  const http::Handler handler = [&](http::Exchange& exchange) { return route(upstream, exchange); };
-  const http::Admission admission{
-      .body_limit = request_body_limit,
-      .screen = [&](const http::Request& request) { return screen(config, request); }};
-  co_await http::serve(host.clock, *listener, admission, handler);
+  co_await io::unless(std::move(stop), server.accept_from(*listener));
+
+  listener.reset();
+  host.log.write("the relay is stopping");
+  const bool drained = co_await io::within(host.clock, config.limits.drain, server.drain());
+  if (!drained) host.log.write("the answers that are still under way are cut");
 }
 
 }  // namespace recovery::relay

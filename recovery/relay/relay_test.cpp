@@ -4,6 +4,7 @@
 #include <gmock/gmock.h>
 
 #include "fixtures/test_bench.hpp"
+#include "recovery/io/http_server.hpp"
 
 namespace recovery::relay {
 namespace {
@@ -33,14 +34,13 @@ class FailingStore final : public store::TransactionGate {
 class Relay : public testing::Test, public quotasim::fixtures::TestBench {
  protected:
   Relay() {
-    machine.start(
-        http::serve(host.clock, *upstream, {.body_limit = 1 << 20}, [this](http::Exchange& exchange) {
-          keys_used.emplace_back(exchange.request().bearer_token());
-          last_request = exchange.request();
-          const auto scripted = scripts.find(keys_used.back());
-          return scripted != scripts.end() ? scripted->second(exchange)
-                                           : respond(exchange, {.status = 200, .body = "fine"});
-        }));
+    machine.start(http::serve(host.clock, *upstream, {}, [this](http::Exchange& exchange) {
+      keys_used.emplace_back(exchange.request().bearer_token());
+      last_request = exchange.request();
+      const auto scripted = scripts.find(keys_used.back());
+      return scripted != scripts.end() ? scripted->second(exchange)
+                                       : respond(exchange, {.status = 200, .body = "fine"});
+    }));
   }
   ~Relay() override {
     relay.shut_down();
@@ -55,8 +55,10 @@ class Relay : public testing::Test, public quotasim::fixtures::TestBench {
     for (int key = 1; key <= key_count; ++key) {
       config.keys.push_back({KeyId(std::to_string(key)), io::Secret("sk-" + std::to_string(key))});
     }
-    relay.start(run(relay.host(), *database, config, make_observer));
+    relay.start(run(relay.host(), *database, config, until_stopped(), make_observer));
   }
+
+  io::Task<> until_stopped() { co_await stop.wait(); }
 
   void answer(const std::string& key, int status, const std::string& body = "",
               const std::string& retry_after = "") {
@@ -88,6 +90,7 @@ class Relay : public testing::Test, public quotasim::fixtures::TestBench {
   std::map<std::string, http::Handler> scripts;
   std::vector<std::string> keys_used;
   http::Request last_request;
+  io::Signal stop{host.clock};
   FailingStore gate;
   std::unique_ptr<store::Database> database = store::Database::in_memory(&gate);
   quotasim::sim::Machine relay{world, "relay"};

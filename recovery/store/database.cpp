@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sqlite3.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 namespace recovery::store {
@@ -104,6 +105,18 @@ void Database::adopt(const Schema& schema) {
     }
     run_script(fmt::format("PRAGMA user_version = {}; COMMIT", schema.format()).c_str());
   }
+  make_private();
+}
+
+// A store that was restored from a copy often has a wider mode.
+void Database::make_private() {
+  const std::string path = sqlite3_db_filename(connection_.get(), "main");
+  if (path.empty()) return;
+  for (const std::string& file : {path, path + "-wal"}) {
+    if (::chmod(file.c_str(), S_IRUSR | S_IWUSR) != 0 && errno != ENOENT) {
+      throw StoreError("it cannot be made private: " + std::generic_category().message(errno));
+    }
+  }
 }
 
 Database::Transaction::Transaction(Database& database) : database_(database) { database.execute("BEGIN"); }
@@ -114,11 +127,21 @@ Database::Transaction::~Transaction() {
   if (sqlite3_get_autocommit(connection) == 0) {
     sqlite3_exec(connection, "ROLLBACK", nullptr, nullptr, nullptr);
   }
+  database_.on_commit_.clear();
 }
 
 io::Task<> Database::commit(std::string_view name) {
   execute("COMMIT");
+  for (const auto& action : std::exchange(on_commit_, {})) action();
   if (gate_ != nullptr) co_await gate_->after(name);
+}
+
+void Database::when_committed(std::function<void()> action) {
+  if (sqlite3_get_autocommit(connection_.get()) != 0) {
+    action();
+  } else {
+    on_commit_.push_back(std::move(action));
+  }
 }
 
 std::string Database::image() const {

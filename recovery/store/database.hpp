@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -7,6 +8,7 @@
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "recovery/io/id.hpp"
 #include "recovery/io/names.hpp"
@@ -161,6 +163,10 @@ class Database : io::Pinned {
     }
   }
 
+  /// Runs it once the open transaction is committed, or at once if there is none. So a log tells only of
+  /// what was kept.
+  void when_committed(std::function<void()> action);
+
   /// Every stored byte.
   std::string image() const;
 
@@ -181,9 +187,11 @@ class Database : io::Pinned {
   sqlite3_stmt* prepare(const char* sql);
   void run_script(const char* sql);
   bool changed_rows() const;
+  void make_private();
 
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> connection_;
   std::map<const char*, sqlite3_stmt*> statements_;
+  std::vector<std::function<void()>> on_commit_;
   TransactionGate* gate_;
 };
 

@@ -2,7 +2,7 @@
 
 #include "recovery/io/json.hpp"
 #include "recovery/worker/intake.hpp"
-#include "recovery/worker/metadata.hpp"
+#include "recovery/worker/views.hpp"
 
 namespace recovery::worker {
 namespace {
@@ -15,57 +15,22 @@ http::Response answer(int status, const json::Object& body) {
   return http::json_response(status, json::serialize(body));
 }
 
+bool is_lark_event(const http::Request& request) {
+  return request.method == "POST" && request.path() == "/lark/events";
+}
+
 http::Response refuse(int status, std::string_view message) {
   return answer(status, {{"error", json::Object{{"message", message}}}});
 }
 
-template <class Enum>
-json::Value name_or_null(std::optional<Enum> value) {
-  return value ? json::Value(io::name_of(*value)) : json::Value();
-}
-
-json::Object describe(const Turn& turn) {
-  json::Object fields{{"id", turn.id()}, {"attempt", turn.attempt}, {"state", io::name_of(turn.state)}};
-  if (turn.state == TurnState::queued || turn.state == TurnState::cancelled) return fields;
-  fields["executor"] = io::name_of(turn.anchor.executor);
-  fields["context"] = turn.anchor.context;
-  fields["dispatched_at"] = io::to_rfc3339(turn.dispatched_at);
-  if (turn.state != TurnState::dispatched) fields["ended_at"] = io::to_rfc3339(turn.ended_at);
-  if (turn.failure) fields["failure"] = io::name_of(*turn.failure);
-  return fields;
-}
-
-json::Object describe(const Reply& reply) {
-  return {{"kind", io::name_of(reply.kind)}, {"state", io::name_of(reply.state)}, {"text", reply.text}};
-}
-
-template <class Record>
-json::Array describe_all(const std::vector<Record>& records) {
-  json::Array list;
-  for (const Record& record : records) list.emplace_back(describe(record));
-  return list;
-}
-
-json::Object describe_progress(Store& store, const Request& request) {
-  // A stop or recall holds at once, though the queue gets to the request only in its turn.
-  const bool is_open = request.state != RequestState::answered && request.state != RequestState::ended;
-  const auto hold =
-      is_open ? first_of(request.hold, withdrawal(store.load(request.message.id))) : request.hold;
-  return {{"state", io::name_of(request.state)},
-          {"hold", name_or_null(hold)},
-          {"turns", describe_all(store.turns(request.message.id))}};
-}
-
-json::Value describe_metadata(Store& store, const RequestId& id) {
-  const std::optional<std::string> block = store.metadata(id);
-  if (!block) return nullptr;
-  const std::optional<Request> repair = store.request(repair_id_for(id));
-  return json::Object{{"valid", parses(*block)},
-                      {"text", *block},
-                      {"repair", repair ? json::Value(describe_progress(store, *repair)) : json::Value()}};
-}
-
 }  // namespace
+
+std::optional<http::Response> Api::screen(const http::Request& head) const {
+  if (head.path() == "/health" || is_lark_event(head) || config_.app_token.matches(head.bearer_token())) {
+    return std::nullopt;
+  }
+  return refuse(401, "This needs the App's token.");
+}
 
 io::Task<> Api::handle(http::Exchange& exchange) {
   Response response;
@@ -75,7 +40,7 @@ io::Task<> Api::handle(http::Exchange& exchange) {
     response = refuse(400, error.what());
   } catch (const store::StoreError& error) {
     context_.host.log.write(std::string("the store failed: ") + error.what());
-    response = refuse(503, "The store failed. Send the same again.");
+    response = refuse(503, std::string("The store failed: ") + error.what() + ". Send the same again.");
   }
   co_await exchange.respond(std::move(response));
 }
@@ -84,11 +49,12 @@ io::Task<http::Response> Api::route(const http::Request& request) {
   const auto is = [&](std::string_view method, std::string_view path) {
     return request.method == method && request.path() == path;
   };
-  if (request.path() == "/health") co_return answer(200, {{"status", "ok"}});
-  if (is("POST", "/lark/events")) co_return co_await take_lark_event(request.body);
-  if (!config_.app_token.matches(request.bearer_token())) {
-    co_return refuse(401, "This needs the App's token.");
+  if (request.path() == "/health") {
+    if (scheduler_.is_winding_down()) co_return answer(503, {{"status", "stopping"}});
+    co_return answer(200, {{"status", "ok"}});
   }
+  if (is_lark_event(request)) co_return co_await take_lark_event(request);
+  if (is("GET", "/app/status")) co_return get_status(request.target);
   if (is("POST", "/app/messages")) co_return co_await post_message(request.body);
   if (is("PUT", "/app/policy")) co_return co_await put_policy(request.body);
   if (is("GET", "/app/policy")) co_return http::json_response(200, to_json(*context_.store.policy()));
@@ -100,11 +66,17 @@ io::Task<http::Response> Api::route(const http::Request& request) {
   co_return refuse(404, "The worker does not serve this method and path.");
 }
 
-io::Task<http::Response> Api::take_lark_event(std::string_view body) {
-  const lark::Event event = lark::decode_event(body, config_.lark.verification_token);
-  if (std::holds_alternative<lark::Unverified>(event)) {
-    co_return refuse(401, "This needs the verification token.");
+io::Task<http::Response> Api::take_lark_event(const http::Request& request) {
+  const lark::Event event = lark::decode_event(request, config_.lark);
+  if (std::holds_alternative<lark::Malformed>(event)) {
+    co_return refuse(
+        400, "An event is a JSON object of at most " + std::to_string(json::depth_limit) + " levels.");
   }
+  if (const auto* unverified = std::get_if<lark::Unverified>(&event)) {
+    webhook_trouble_.report("an event is refused: " + std::string(unverified->cause));
+    co_return refuse(401, "The event could not be verified.");
+  }
+  webhook_trouble_.clear();
   if (const auto* challenge = std::get_if<lark::Challenge>(&event)) {
     co_return http::json_response(200, challenge->answer);
   }
@@ -152,12 +124,13 @@ http::Response Api::get_request(const RequestId& id) const {
   Store& store = context_.store;
   const auto request = store.request(id);
   if (!request || request->message.kind == MessageKind::repair) return refuse(404, "No such request.");
-  json::Object fields = describe_progress(store, *request);
-  fields.insert({{"id", id.text()},
-                 {"chat", request->message.chat.text()},
-                 {"replies", describe_all(store.replies(id))},
-                 {"metadata", describe_metadata(store, id)}});
-  return answer(200, fields);
+  return http::json_response(200, show_request(store, *request));
+}
+
+http::Response Api::get_status(std::string_view target) const {
+  const auto limit = io::parse_integer(io::query_value(target, "limit").value_or("50"));
+  if (!limit || *limit < 0) return refuse(400, "The limit is not a whole number.");
+  return http::json_response(200, show_status(context_.store, *limit));
 }
 
 }  // namespace recovery::worker

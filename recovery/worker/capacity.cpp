@@ -27,7 +27,8 @@ class SubscriptionProbe final : public CapacityProbe {
 class ApiPoolProbe final : public CapacityProbe {
  public:
   ApiPoolProbe(io::Host host, std::optional<RelayConfig> relay)
-      : relay_(std::move(relay)), http_(host.clock, host.network, relay_ ? relay_->url : io::Url()) {}
+      : relay_(std::move(relay)),
+        http_(host.clock, host.network, relay_ ? relay_->url : io::Url(), host.log) {}
 
   io::Task<bool> available() override {
     if (!relay_) co_return false;

@@ -14,10 +14,12 @@ struct Context {
   io::Signal& changed;
 
   io::WallTime wall() const { return host.clock.wall(); }
-  /// One line about one request. Never give it any of a message's content.
+  /// Inside a transaction, the line waits for the commit. Never give it any of a message's content.
+  void log(std::string line) const {
+    store.when_committed([&log = host.log, line = std::move(line)] { log.write(line); });
+  }
   void log(const RequestId& request, std::string_view what, std::string_view detail = "") const {
-    host.log.write("request " + io::url_escape(request.text()) + " " + std::string(what) +
-                   std::string(detail));
+    log("request " + io::url_escape(request.text()) + " " + std::string(what) + std::string(detail));
   }
 };
 

@@ -52,7 +52,10 @@ io::Task<Acceptance> accept(Context context, Message message) {
   Store& store = context.store;
   auto add = [&] {
     const auto policy = store.policy();
-    if (!policy->owners.contains(message.sender)) return Acceptance::not_an_owner;
+    if (!policy->owners.contains(message.sender)) {
+      context.log(message.id, "is ignored: no owner is called ", io::url_escape(message.sender.text()));
+      return Acceptance::not_an_owner;
+    }
     Request request{.message = message};
     if (const auto bound = policy->bindings.find(message.chat); bound != policy->bindings.end()) {
       request.session = bound->second.session;
@@ -62,6 +65,8 @@ io::Task<Acceptance> accept(Context context, Message message) {
     if (store.add_request(request, runs ? std::optional(context.wall()) : std::nullopt)) {
       if (runs) store.save(Turn{.request = message.id});
       store.wake(message.chat, context.wall());
+      context.log(message.id, runs ? "is queued in chat " : "stops chat ",
+                  io::url_escape(message.chat.text()));
     }
     context.changed.notify();
     return Acceptance::stored;
@@ -75,6 +80,7 @@ io::Task<> accept_recall(Context context, RequestId id) {
     context.store.add_recall(id);
     if (const auto request = context.store.request(id)) {
       context.store.wake(request->message.chat, context.wall());
+      context.log(id, "is recalled");
     }
     context.changed.notify();
   };
@@ -85,6 +91,7 @@ io::Task<bool> accept_policy(Context context, Policy policy) {
   auto replace = [&] {
     if (policy.revision != 0 && policy.revision != context.store.policy()->revision) return false;
     context.store.replace_policy(policy);
+    context.log("the policy has revision " + std::to_string(context.store.policy()->revision));
     context.store.wake(std::nullopt, context.wall());
     context.changed.notify();
     return true;

@@ -39,6 +39,7 @@ io::Task<> Queue::advance(SessionId session) {
   const Case known = context_.store.load(*head);
   const Turn& turn = known.turns.back();
   if (turn.state == TurnState::dispatched) {
+    context_.log(turn.request, "is looked for on ", io::name_of(turn.anchor.executor));
     co_await follow(turn, executor(turn.anchor.executor).adopt(turn, known.message().text));
   } else {
     co_await dispatch(known);
@@ -116,11 +117,13 @@ io::Task<> Queue::record_start(Turn turn) {
 io::Task<> Queue::supervise(const Turn& turn, bool& interrupting) {
   io::Clock& clock = context_.host.clock;
   co_await record_start(turn);
-  const io::Instant deadline =
-      context_.store.load(turn.request).is_repair() ? clock.now() + repair_limit : io::never;
-  while (!withdrawal(context_.store.load(turn.request)) && clock.now() < deadline) {
+  Case known = context_.store.load(turn.request);
+  const io::Instant deadline = known.is_repair() ? clock.now() + repair_limit : io::never;
+  while (!withdrawal(known) && clock.now() < deadline) {
     co_await context_.changed.wait(deadline);
+    known = context_.store.load(turn.request);
   }
+  context_.log(turn.request, "is interrupted");
   // Repeated until the turn ends: an interrupt may be lost, or overtake the turn that it is meant for.
   while (true) {
     interrupting = true;

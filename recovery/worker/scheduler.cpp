@@ -23,16 +23,24 @@ io::Task<> Scheduler::run() {
     } catch (const store::StoreError& error) {
       context_.host.log.write(std::string("the store cannot be read: ") + error.what());
     }
+    if (winding_down_ && busy_sessions_.empty() && busy_deliveries_.empty()) co_return;
     co_await context_.changed.wait(context_.host.clock.now() + sleep);
   }
+}
+
+void Scheduler::wind_down() {
+  winding_down_ = true;
+  context_.changed.notify();
 }
 
 io::WallTime Scheduler::start_due_jobs() {
   Store& store = context_.store;
   const io::WallTime now = context_.wall();
-  for (const SessionId& id : store.sessions_due(now)) start(busy_sessions_, id.text(), queue_.advance(id));
-  for (const RequestId& id : store.recoveries_due(now, jobs_of_one_kind_limit)) {
-    start(busy_recoveries_, id.text(), planner_.review(id));
+  if (!winding_down_) {
+    for (const SessionId& id : store.sessions_due(now)) start(busy_sessions_, id.text(), queue_.advance(id));
+    for (const RequestId& id : store.recoveries_due(now, jobs_of_one_kind_limit)) {
+      start(busy_recoveries_, id.text(), planner_.review(id));
+    }
   }
   for (const RequestId& id : store.deliveries_due(now, jobs_of_one_kind_limit)) {
     start(busy_deliveries_, id.text(), deliver(context_, lark_, id));

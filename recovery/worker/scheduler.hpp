@@ -14,7 +14,13 @@ class Scheduler {
   Scheduler(Context context, Queue& queue, Planner& planner, clients::lark::Client& lark)
       : context_(context), queue_(queue), planner_(planner), lark_(lark), jobs_(context.host.clock) {}
 
+  /// Ends only after `wind_down`, once the jobs under way are done and no reply is due.
   io::Task<> run();
+  /// From now on it starts only deliveries.
+  void wind_down();
+  bool is_winding_down() const { return winding_down_; }
+  /// Leaves each job as a crash would.
+  void cancel_jobs() { jobs_.cancel(); }
   /// Whether nothing will happen until time passes or something comes in.
   bool idle() const;
 
@@ -32,6 +38,7 @@ class Scheduler {
   Busy busy_sessions_;
   Busy busy_recoveries_;
   Busy busy_deliveries_;
+  bool winding_down_ = false;
   io::TaskGroup jobs_;
 };
 

@@ -242,6 +242,26 @@ void Store::schedule_delivery(const RequestId& id, std::optional<io::WallTime> d
   database_.execute("UPDATE requests SET delivery_due = ? WHERE id = ?", due, id);
 }
 
+std::vector<Store::Tally> Store::tallies() {
+  store::Query rows =
+      database_.query("SELECT state, hold, count(*) FROM requests WHERE kind != 'stop' GROUP BY state, hold");
+  std::vector<Tally> tallies;
+  for (Tally tally; rows.next(tally.state, tally.hold, tally.count);) tallies.push_back(tally);
+  return tallies;
+}
+
+std::vector<RequestId> Store::held(std::int64_t limit) {
+  return ids_from(database_.query(
+      "SELECT id FROM requests WHERE hold IS NOT NULL ORDER BY state = 'ended', arrival DESC LIMIT ?",
+      limit));
+}
+
+std::int64_t Store::count_undelivered() {
+  std::int64_t count = 0;
+  database_.query("SELECT count(*) FROM requests WHERE delivery_due IS NOT NULL").next(count);
+  return count;
+}
+
 // It hops from one session to the next in the index, so that a long queue costs no more than a short one.
 std::vector<SessionId> Store::sessions_due(io::WallTime now) {
   std::vector<SessionId> due;

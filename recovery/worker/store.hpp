@@ -17,6 +17,8 @@ class Store {
     return database_.transact(name, body);
   }
 
+  void when_committed(std::function<void()> action) { database_.when_committed(std::move(action)); }
+
   std::shared_ptr<const Policy> policy();
   void replace_policy(Policy policy);
 
@@ -50,6 +52,17 @@ class Store {
   bool has_reply_posted_as(std::string_view message_id);
   /// When to work on the request's pending replies next, if ever.
   void schedule_delivery(const RequestId& id, std::optional<io::WallTime> due);
+
+  struct Tally {
+    RequestState state = RequestState::queued;
+    std::optional<Hold> hold;
+    std::int64_t count = 0;
+  };
+  /// Of the requests that can run, which a stop cannot.
+  std::vector<Tally> tallies();
+  /// Those that wait come before those that have ended, and then the newest first.
+  std::vector<RequestId> held(std::int64_t limit);
+  std::int64_t count_undelivered();
 
   std::vector<SessionId> sessions_due(io::WallTime now);
   std::vector<RequestId> recoveries_due(io::WallTime now, int limit);

@@ -1,11 +1,27 @@
 #include "recovery/worker/worker.hpp"
 
+#include "recovery/io/http_server.hpp"
 #include "recovery/io/race.hpp"
 #include "recovery/worker/antigravity_route.hpp"
 #include "recovery/worker/api.hpp"
 #include "recovery/worker/codex_route.hpp"
 
 namespace recovery::worker {
+
+namespace {
+
+constexpr io::Duration last_answers_limit = std::chrono::seconds(1);
+
+io::Task<> until_out_of_time(const Context& context, Scheduler& scheduler, io::Task<> stop,
+                             io::Duration drain) {
+  co_await stop;
+  context.log("the worker is stopping");
+  scheduler.wind_down();
+  co_await context.host.clock.sleep(drain);
+  context.log("what still runs is left for the next start");
+}
+
+}  // namespace
 
 Means all_means(const Services& services) {
   Means means{.ordinary_capacity = make_subscription_probe(services.codex),
@@ -15,7 +31,8 @@ Means all_means(const Services& services) {
   return means;
 }
 
-io::Task<> run(io::Host host, store::Database& database, Config config, MeansFactory make_means) {
+io::Task<> run(io::Host host, store::Database& database, Config config, io::Task<> stop,
+               MeansFactory make_means) {
   Store store(database, config.policy);
   io::Signal changed(host.clock);
   const Context context{.host = host, .store = store, .changed = changed};
@@ -32,11 +49,20 @@ io::Task<> run(io::Host host, store::Database& database, Config config, MeansFac
   Scheduler scheduler(context, queue, planner, lark);
   Api api(context, config, scheduler);
 
-  const auto listener = host.network.listen(config.listen);
+  io::http::Server server(
+      host.clock,
+      {.limits = config.limits, .screen = [&](const io::http::Request& head) { return api.screen(head); }},
+      [&](io::http::Exchange& exchange) { return api.handle(exchange); });
+  auto listener = host.network.listen(config.listen);
   host.log.write("the worker listens on " + io::Url{.address = listener->address()}.text());
-  const io::http::Admission admission{.body_limit = std::uint64_t{1} << 20U};
-  const io::http::Handler handler = [&](io::http::Exchange& exchange) { return api.handle(exchange); };
-  co_await io::unless(scheduler.run(), io::http::serve(host.clock, *listener, admission, handler));
+  // It listens while its last turns run, so that a /stop can still reach them.
+  co_await io::unless(until_out_of_time(context, scheduler, std::move(stop), config.limits.drain),
+                      io::unless(server.accept_from(*listener), scheduler.run()));
+
+  listener.reset();
+  scheduler.cancel_jobs();
+  co_await io::within(host.clock, last_answers_limit, server.drain());
+  co_await codex.close();
 }
 
 }  // namespace recovery::worker

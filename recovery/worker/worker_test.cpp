@@ -5,6 +5,7 @@
 
 #include "conformance/scenario/scenario_file.hpp"
 #include "fixtures/test_bench.hpp"
+#include "recovery/io/race.hpp"
 #include "recovery/worker/antigravity_route.hpp"
 #include "recovery/worker/intake.hpp"
 
@@ -97,7 +98,7 @@ class App : public testing::Test, public quotasim::fixtures::TestBench {
 
   void start() {
     machine.crash();
-    machine.start(run(host, *database, config));
+    machine.start(run(host, *database, config, io::forever()));
   }
 
   http::Response call(std::string_view method, std::string path, std::string body = "",

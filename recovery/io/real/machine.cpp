@@ -72,6 +72,15 @@ struct Machine::Parts {
   std::optional<asio::basic_signal_set<asio::io_context::executor_type>> stop_signals;
   Signal signal_came{clock};
   int caught_signal = 0;
+
+  void catch_next_signal() {
+    stop_signals->async_wait([this](boost::system::error_code error, int number) {
+      if (error) return;
+      caught_signal = number;
+      signal_came.notify();
+      catch_next_signal();
+    });
+  }
 };
 
 Machine::Machine(StopSignals stop_signals) : parts_(std::make_unique<Parts>()) {
@@ -81,10 +90,7 @@ Machine::Machine(StopSignals stop_signals) : parts_(std::make_unique<Parts>()) {
   struct sigaction hangup{};
   ::sigaction(SIGHUP, nullptr, &hangup);
   if (hangup.sa_handler != SIG_IGN) signals.add(SIGHUP);
-  signals.async_wait([&parts = *parts_](boost::system::error_code error, int number) {
-    if (!error) parts.caught_signal = number;
-    parts.signal_came.notify();
-  });
+  parts_->catch_next_signal();
 }
 
 // A signal that came while its owner was cleaning up takes effect now.

@@ -89,8 +89,10 @@ class TcpNetwork final : public Network {
       socket.async_connect(endpoint,
                            [connected](boost::system::error_code error) { connected->fill(!error); });
       ::fcntl(socket.native_handle(), F_SETFD, FD_CLOEXEC);
-      while (!connected->value) co_await connected->filled.wait();
-      if (*connected->value) co_return tcp_stream(reactor_, socket.release());
+      // An address that swallows packets, as IPv6 often does, must leave time for the next.
+      const Instant deadline = &endpoint == &endpoints.back() ? never : reactor_.clock.now() + 3s;
+      while (!connected->value && reactor_.clock.now() < deadline) co_await connected->filled.wait(deadline);
+      if (connected->value == true) co_return tcp_stream(reactor_, socket.release());
     }
     co_return std::unexpected(Error::refused);
   }

@@ -106,7 +106,7 @@ std::vector<char*> pointers_to(std::vector<std::string>& strings) {
 void become(const Command& command, int socket, char** arguments, char** environment) {
   ::setpgid(0, 0);
   // An ignored signal would stay ignored in the program.
-  for (const int number : {SIGPIPE, SIGHUP, SIGINT, SIGTERM}) (void)::signal(number, SIG_DFL);
+  for (const int number : {SIGPIPE, SIGHUP, SIGINT, SIGTERM, SIGXFSZ}) (void)::signal(number, SIG_DFL);
   // posix_spawn cannot ask for this, which is why we fork.
   if (command.dies_with_parent) ::prctl(PR_SET_PDEATHSIG, SIGKILL);
   ::dup2(socket, STDIN_FILENO);
