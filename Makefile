@@ -1,4 +1,4 @@
-.PHONY: all proof test gate fuzz mutants clean
+.PHONY: all proof test test-real gate fuzz mutants clean
 CONFIGURE = cmake --preset default --log-level=WARNING $(CMAKE_FLAGS)
 FOR = 10m
 # A sweep of the whole catalogue takes minutes. These hold each route, the reply and each kind of stream error.
@@ -19,6 +19,14 @@ test:
 	@$(CONFIGURE) -DQUOTASIM_TESTS=ON >/dev/null
 	@cmake --build build
 	@ctest --test-dir build --parallel $$(nproc) --progress --output-on-failure --no-tests=error
+
+test-real: all node_modules
+	@conformance/real/run $(ONLY)
+
+node_modules: package-lock.json
+	@.ci/install real
+	@npm ci --ignore-scripts --no-audit --no-fund --loglevel=error
+	@touch $@
 
 gate: proof
 	@build/bin/quotasim run --seed 2 --out build/gate/catalogue

@@ -22,7 +22,8 @@ target_link_libraries(recoveryd PRIVATE recovery CLI11::CLI11)
 target_compile_definitions(recoveryd PRIVATE QUOTASIM_VERSION="${PROJECT_VERSION}")
 
 quotasim_test(recovery_test
-  SOURCES clients/lark_test.cpp io/document_test.cpp relay/relay_test.cpp relay/stream_observer_test.cpp
+  SOURCES clients/lark_test.cpp daemon/daemon_test.cpp io/document_test.cpp io/tls_test.cpp
+          relay/relay_test.cpp relay/stream_observer_test.cpp
           store/database_test.cpp worker/metadata_test.cpp worker/store_test.cpp worker/worker_test.cpp
   USES quotasim_subjects)
 quotasim_test(observer_memory_test SOURCES relay/observer_memory_test.cpp USES recovery)

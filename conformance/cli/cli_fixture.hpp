@@ -14,21 +14,23 @@ namespace io = recovery::io;
 /// For tests: a scratch folder in which to call the two programs.
 class Cli : public testing::Test {
  protected:
-  /// Runs a shell line in the scratch folder, and gives its exit code.
+  /// Starts a shell line in the scratch folder.
+  std::unique_ptr<io::Process> launch(const std::string& line) {
+    const io::Command command{.arguments = {"sh", "-c", "PATH=$0:$PATH; " + line, PROGRAM_DIR},
+                              .directory = folder()};
+    return machine.host().processes.spawn(command).value();
+  }
+
+  /// Runs it to its end, and gives its exit code.
   int shell(const std::string& line) {
-    io::real::Machine machine;
-    const auto process =
-        machine.host()
-            .processes
-            .spawn({.arguments = {"sh", "-c", "PATH=$0:$PATH; { " + line + "; } >out 2>err", PROGRAM_DIR},
-                    .directory = scratch_.path()})
-            .value();
+    const auto process = launch("{ " + line + "; } >out 2>err");
     int code = 0;
     const auto wait = [&]() -> io::Task<> { code = co_await process->wait(); };
     machine.run(wait());
     return code;
   }
 
+  const std::filesystem::path& folder() const { return scratch_.path(); }
   void write(const std::string& name, std::string_view text) const {
     subjects::write_file(scratch_.path() / name, text);
   }
@@ -62,6 +64,8 @@ class Cli : public testing::Test {
       "env": {"KEY_1": "${key1}", "KEY_2": "${key2}", "WORKER_TOKEN": "t", "STEWARD_TOKEN": "s"})" +
                         more + "}");
   }
+
+  io::real::Machine machine;
 
  private:
   subjects::Scratch scratch_;

@@ -1,4 +1,4 @@
-// The two programs as their users call them.
+// quotasim as its users call it.
 #include "conformance/cli/cli_fixture.hpp"
 
 namespace quotasim::cli {
@@ -205,21 +205,6 @@ TEST_F(Cli, AClockThatDoesNotMoveIsNotJudgedBy) {
       R"(["env", "-u", "LD_PRELOAD", "recoveryd", "relay", "--config", "${work}/relay.json"])");
   EXPECT_EQ(shell("quotasim run relay/pool/rests-and-returns --subject g.json"), 3);
   EXPECT_THAT(read("out"), HasSubstr("skipped: its clock does not follow"));
-}
-
-TEST_F(Cli, RecoverydRefusesABadConfiguration) {
-  const auto relay_refusal = [&](const std::string& upstream, const std::string& environment) {
-    write("r.json", R"({"state": "r.db", "upstream": ")" + upstream +
-                        R"(", "keys": [{"id": "a", "env": "KEY_FOR_TEST"}],
-      "consumers": {"worker": {"token_env": "ONE"}, "steward": {"token_env": "TWO"}}})");
-    return refusal("ONE=1 TWO=2 " + environment + " recoveryd relay --config r.json");
-  };
-  EXPECT_THAT(relay_refusal("http://127.0.0.1:1", ""),
-              HasSubstr("keys[0].env: no environment variable has this name"));
-  EXPECT_THAT(relay_refusal("http://127.0.0.1:1", "KEY_FOR_TEST='a\nb'"), HasSubstr("line break"));
-  EXPECT_THAT(relay_refusal("http://127.0.0.1:1", "KEY_FOR_TEST=k TWO=1"), HasSubstr("a token of its own"));
-  EXPECT_THAT(relay_refusal("http://127.0.0.1:1/v1", "KEY_FOR_TEST=k"), HasSubstr("leave out /v1"));
-  EXPECT_THAT(refusal("recoveryd worker --config r.json"), HasSubstr(R"(unknown key "upstream")"));
 }
 
 }  // namespace

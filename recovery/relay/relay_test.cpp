@@ -2,6 +2,7 @@
 #include "recovery/relay/relay.hpp"
 
 #include <gmock/gmock.h>
+#include <zlib.h>
 
 #include "fixtures/test_bench.hpp"
 #include "recovery/io/http_server.hpp"
@@ -18,6 +19,23 @@ constexpr std::string_view quota_frame = "data: {\"error\":{\"code\":\"insuffici
 
 io::Task<> respond(http::Exchange& exchange, http::Response response) {
   co_await exchange.respond(std::move(response));
+}
+
+io::Task<> answer_slowly(io::Clock& clock, http::Exchange& exchange, io::Duration length) {
+  exchange.begin(200, {});
+  co_await exchange.flush();
+  co_await clock.sleep(length);
+  exchange.append("late");
+  exchange.finish();
+  co_await exchange.flush();
+}
+
+std::string deflated(std::string_view text) {
+  uLongf size = compressBound(text.size());
+  std::string bytes(size, '\0');
+  compress(reinterpret_cast<Bytef*>(bytes.data()), &size, reinterpret_cast<const Bytef*>(text.data()),
+           text.size());
+  return bytes.substr(0, size);
 }
 
 class FailingStore final : public store::TransactionGate {
@@ -51,7 +69,8 @@ class Relay : public testing::Test, public quotasim::fixtures::TestBench {
     relay.crash();
     Config config{.listen = url.address,
                   .upstream = {.address = upstream->address()},
-                  .worker_token = io::Secret("token")};
+                  .worker_token = io::Secret("token"),
+                  .limits = limits};
     for (int key = 1; key <= key_count; ++key) {
       config.keys.push_back({KeyId(std::to_string(key)), io::Secret("sk-" + std::to_string(key))});
     }
@@ -85,11 +104,32 @@ class Relay : public testing::Test, public quotasim::fixtures::TestBench {
     return keys_used.at(0) == "sk-1";
   }
 
+  /// Its first key's answer has begun, and ends after that time.
+  http::Call begin_slow_answer(http::Client& client, io::Duration length) {
+    scripts["sk-1"] = [this, length](http::Exchange& exchange) {
+      return answer_slowly(host.clock, exchange, length);
+    };
+    http::Call call = finish(client.open()).value();
+    const http::Request request = request_for();
+    finish(call.send(request)).value();
+    return call;
+  }
+
+  std::unique_ptr<io::Stream> connect() { return finish(host.network.connect(url.address)).value(); }
+
+  std::string next_bytes(io::Stream& stream) {
+    std::string bytes;
+    wait(1s);
+    std::ignore = finish(stream.read(bytes));
+    return bytes;
+  }
+
   const io::Url url{.address = {.port = 8400}};
   std::unique_ptr<io::Listener> upstream = host.network.listen({});
   std::map<std::string, http::Handler> scripts;
   std::vector<std::string> keys_used;
   http::Request last_request;
+  http::Limits limits;
   io::Signal stop{host.clock};
   FailingStore gate;
   std::unique_ptr<store::Database> database = store::Database::in_memory(&gate);
@@ -295,6 +335,89 @@ TEST_F(Relay, ServesOnlyItsConfiguredConsumers) {
   EXPECT_EQ(fetch(url, http::get_request("/v1/capacity")).status, 401);
   EXPECT_EQ(fetch(url, request_for("m", "/v1/files")).status, 404);
   EXPECT_EQ(fetch(url, http::get_request("/health")).status, 200);
+}
+
+TEST_F(Relay, SeesAQuotaErrorThroughCompressionAndPassesTheBytesOn) {
+  start();
+  const auto answer_deflated = [&](int status, std::string_view text) {
+    http::Response response{.status = status, .body = deflated(text)};
+    response.headers.add("Content-Encoding", "deflate");
+    scripts["sk-1"] = [response](http::Exchange& exchange) { return respond(exchange, response); };
+    return response.body;
+  };
+  const std::string sent = answer_deflated(200, std::string(1'000'000, '\n').append(quota_frame));
+  EXPECT_EQ(ask().body, sent);
+  EXPECT_FALSE(first_key_is_used());
+  wait(1h);
+  answer_deflated(429, R"({"error":{"code":"insufficient_quota"}})");
+  ask();
+  EXPECT_FALSE(first_key_is_used("another"));
+}
+
+TEST_F(Relay, LetsAnAnswerFinishAfterAStopAndTakesNothingNew) {
+  start();
+  http::Client client(host.clock, host.network, url);
+  http::Call call = begin_slow_answer(client, 20s);
+  stop.notify();
+  EXPECT_EQ(ask().status, 0);
+  while (!call.done()) finish(call.receive()).value();
+  EXPECT_EQ(call.response().body, "late");
+}
+
+TEST_F(Relay, CutsAnAnswerThatOutlastsItsDrain) {
+  start();
+  http::Client client(host.clock, host.network, url);
+  http::Call call = begin_slow_answer(client, 30s);
+  stop.notify();
+  EXPECT_FALSE(finish(call.receive()));
+  EXPECT_EQ(recorder.now() / 1s, 25);
+}
+
+TEST_F(Relay, TurnsAwayIdleConnectionsBeforeAClient) {
+  limits.connections = 2;
+  start();
+  const auto oldest = connect();
+  const auto newer = connect();
+  EXPECT_EQ(ask().body, "fine");
+  EXPECT_THAT(next_bytes(*oldest), HasSubstr("has 2 connections already"));
+  EXPECT_THAT(next_bytes(*newer), HasSubstr("did not come within 120 s"));
+}
+
+TEST_F(Relay, RefusesAtOnceWhenEveryConnectionIsBusy) {
+  limits.connections = 1;
+  start();
+  http::Client client(host.clock, host.network, url);
+  const http::Call call = begin_slow_answer(client, 1min);
+  const http::Response refusal = ask();
+  EXPECT_EQ(refusal.status, 503);
+  EXPECT_EQ(refusal.headers["Retry-After"], "1");
+  EXPECT_LT(recorder.now(), 1s);
+}
+
+TEST_F(Relay, AsksForABodyOnlyIfItWillTakeIt) {
+  start();
+  const auto first_answer = [&](const std::string& headers) {
+    const auto stream = connect();
+    const std::string head = "POST /v1/responses HTTP/1.1\r\nExpect: 100-continue\r\n" + headers + "\r\n\r\n";
+    finish(stream->write(head)).value();
+    return next_bytes(*stream);
+  };
+  const std::string token = "Authorization: Bearer token\r\n";
+  EXPECT_THAT(first_answer(token + "Content-Length: 5"), testing::StartsWith("HTTP/1.1 100"));
+  EXPECT_THAT(first_answer(token + "Content-Length: 67108865"), HasSubstr("over 67108864 bytes"));
+  EXPECT_THAT(first_answer("Content-Length: 5"), testing::StartsWith("HTTP/1.1 401"));
+}
+
+TEST_F(Relay, ShowsWhichKeysRestAndWhy) {
+  start();
+  answer("sk-1", 403);
+  ask();
+  http::Request status = http::get_request("/v1/status");
+  EXPECT_EQ(fetch(url, status).status, 401);
+  status.headers.add("Authorization", "Bearer token");
+  EXPECT_EQ(
+      fetch(url, status).body,
+      R"({"keys":[{"id":"1","rests":[{"model":"m","cause":"forbidden","seconds_left":30}]},{"id":"2","rests":[]}]})");
 }
 
 }  // namespace
