@@ -1,4 +1,4 @@
-.PHONY: all proof test test-real gate fuzz mutants clean
+.PHONY: all recoveryd proof test test-real gate fuzz mutants clean
 CONFIGURE = cmake --preset default --log-level=WARNING $(CMAKE_FLAGS)
 FOR = 10m
 # A sweep of the whole catalogue takes minutes. These hold each route, the reply and each kind of stream error.
@@ -6,10 +6,12 @@ SWEEP = relay/stream-quota/error-event relay/stream-quota/split-crlf relay/refus
         worker/antigravity-quota/recovers worker/antigravity-quota/tool-ran worker/app/recovers \
         worker/codex-quota/pinned worker/metadata/repaired worker/whole-chain/first-key-runs-out
 
-all:
+all: TARGETS = quotasim recoveryd
+recoveryd: TARGETS = recoveryd
+all recoveryd:
 	@.ci/install build
 	@$(CONFIGURE) >/dev/null
-	@cmake --build build --target quotasim recoveryd
+	@cmake --build build --target $(TARGETS)
 
 proof: all
 	@build/bin/quotasim compare --out build/proof

@@ -5,31 +5,47 @@ quotasim_library(quotasim_rules
           rules/source_fence.cpp
   USES quotasim_history)
 
-include(scenario/built_in_files.cmake)
 quotasim_library(quotasim_runner
   SOURCES scenario/catalogue.cpp scenario/point_reader.cpp scenario/scenario.cpp scenario/scenario_file.cpp
-          scenario/step_reader.cpp scenario/upstream_steps.cpp ${built_in_files_source}
-          runner/compare.cpp runner/expectations.cpp runner/health.cpp runner/office_steps.cpp runner/runner.cpp
-          runner/stage.cpp runner/story.cpp runner/tied_steps.cpp
+          scenario/step_reader.cpp scenario/upstream_steps.cpp
+          runner/batch.cpp runner/compare.cpp runner/expectations.cpp runner/health.cpp runner/interruption.cpp
+          runner/narration.cpp runner/office_steps.cpp runner/parallel.cpp runner/runner.cpp runner/stage.cpp
+          runner/story.cpp runner/tied_steps.cpp
   USES quotasim_fixtures quotasim_reports quotasim_rules)
+set(catalogue ${PROJECT_SOURCE_DIR}/scenarios)
+file(GLOB_RECURSE scenarios RELATIVE ${catalogue} CONFIGURE_DEPENDS ${catalogue}/relay/*.json ${catalogue}/worker/*.json)
+quotasim_embed(quotasim_runner catalogue_files.inc ${catalogue} FILES ${scenarios})
 
 quotasim_library(quotasim_subjects
   SOURCES subjects/child.cpp subjects/codex_bridge.cpp subjects/external.cpp subjects/fake_time.cpp
-          subjects/library.cpp subjects/scratch.cpp subjects/simulated.cpp subjects/subject_file.cpp
-          subjects/subjects.cpp
+          subjects/instance.cpp subjects/keeper.cpp subjects/library.cpp subjects/needs.cpp subjects/pacer.cpp
+          subjects/port.cpp subjects/program_subject.cpp subjects/scratch.cpp subjects/secrets.cpp
+          subjects/simulated.cpp subjects/subject_file.cpp subjects/subjects.cpp
   USES quotasim_runner quotasim_sim recovery)
 find_library(FAKETIME_LIBRARY libfaketimeMT.so.1 PATH_SUFFIXES faketime)
 set_source_files_properties(subjects/fake_time.cpp PROPERTIES
-  COMPILE_DEFINITIONS FAKETIME_LIBRARY="${FAKETIME_LIBRARY}")
+  COMPILE_DEFINITIONS "FAKETIME_LIBRARY=\"${FAKETIME_LIBRARY}\";WAKER_LIBRARY=\"../lib/quotasim/waker.so\"")
+
+# It is loaded into other people's programs, so it may need nothing but the C library.
+add_library(quotasim_waker MODULE subjects/waker.cpp)
+set_target_properties(quotasim_waker PROPERTIES
+  PREFIX "" OUTPUT_NAME waker LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/quotasim VISIBILITY_INLINES_HIDDEN ON)
+target_include_directories(quotasim_waker PRIVATE ${PROJECT_SOURCE_DIR})
+target_compile_options(quotasim_waker PRIVATE -O2 -fno-exceptions -fno-threadsafe-statics -fno-sanitize=all -U_GLIBCXX_ASSERTIONS)
+target_link_options(quotasim_waker PRIVATE -fno-sanitize=all LINKER:--as-needed)
 
 quotasim_library(quotasim_explore
   SOURCES explore/campaign.cpp explore/draft.cpp explore/findings.cpp explore/generator.cpp explore/merge.cpp
           explore/reach.cpp explore/relay_world.cpp explore/shrink.cpp explore/variants.cpp explore/worker_world.cpp
   USES quotasim_subjects)
 
-add_executable(quotasim cli/campaigns.cpp cli/commands.cpp cli/main.cpp cli/output.cpp
-               serve/serve.cpp serve/sightings.cpp)
+add_executable(quotasim
+  cli/campaigns.cpp cli/commands.cpp cli/main.cpp cli/output.cpp cli/starter.cpp
+  revisions/cache.cpp revisions/repository.cpp revisions/revisions.cpp serve/serve.cpp serve/sightings.cpp)
 target_link_libraries(quotasim PRIVATE quotasim_explore CLI11::CLI11)
+add_dependencies(quotasim quotasim_waker)
+quotasim_embed(quotasim starter_files.inc subjects FILES subject.schema.json
+  examples/bot/example_bot.py examples/bot/subject.json examples/relay/example_relay.py examples/relay/subject.json)
 target_compile_definitions(quotasim PRIVATE QUOTASIM_VERSION="${PROJECT_VERSION}")
 
 if(QUOTASIM_TESTS OR QUOTASIM_FUZZERS)

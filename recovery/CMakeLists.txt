@@ -1,11 +1,11 @@
-quotasim_library(recovery_io
+quotasim_library(recovery_io EXPORT io
   SOURCES io/alarm.cpp io/digest.cpp io/document.cpp io/host.cpp io/http_client.cpp io/http_exchange.cpp
           io/http_message.cpp io/http_server.cpp io/json.cpp io/secret.cpp io/stream.cpp io/task_group.cpp
           io/time.cpp io/tls.cpp io/url.cpp
           io/real/descriptor.cpp io/real/machine.cpp io/real/network.cpp io/real/processes.cpp
   USES Boost::json Boost::url fmt::fmt nlohmann_json::nlohmann_json OpenSSL::SSL Threads::Threads)
 
-quotasim_library(recovery
+quotasim_library(recovery EXPORT recovery
   SOURCES store/database.cpp
           relay/forwarding.cpp relay/json_picker.cpp relay/key_pool.cpp relay/refusal.cpp relay/relay.cpp
           relay/inflation.cpp relay/stream_observer.cpp
@@ -17,9 +17,11 @@ quotasim_library(recovery
           daemon/antigravity_finder.cpp daemon/config_files.cpp daemon/secrets.cpp daemon/status.cpp
   USES recovery_io SQLite::SQLite3 ZLIB::ZLIB)
 
-add_executable(recoveryd daemon/main.cpp)
-target_link_libraries(recoveryd PRIVATE recovery CLI11::CLI11)
-target_compile_definitions(recoveryd PRIVATE QUOTASIM_VERSION="${PROJECT_VERSION}")
+if(QUOTASIM_PROGRAMS)
+  add_executable(recoveryd daemon/main.cpp)
+  target_link_libraries(recoveryd PRIVATE recovery CLI11::CLI11)
+  target_compile_definitions(recoveryd PRIVATE QUOTASIM_VERSION="${PROJECT_VERSION}")
+endif()
 
 quotasim_test(recovery_test
   SOURCES clients/lark_test.cpp daemon/daemon_test.cpp io/document_test.cpp io/tls_test.cpp

@@ -42,6 +42,10 @@ SortedFailures sort_failures(const CampaignReport& report) {
   return sorted;
 }
 
+std::vector<std::string> replay_of(const Failure& failure, const CampaignReport& report) {
+  return {"quotasim", "run", report.folder + "/" + failure.file, "--subject", report.subject_argument};
+}
+
 Exit exit_for(const CampaignReport& report) {
   const Exit of_results =
       report.command == "sweep" ? exit_for(RunReport{.results = report.results}) : Exit::all_held;

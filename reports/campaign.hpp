@@ -26,6 +26,8 @@ struct Failure {
   std::uint64_t count = 0;
   /// Each cause from which the shrunk story fails.
   std::set<std::string> causes;
+  /// Of the shrunk story, packed for the HTML report. A merged campaign has none.
+  std::string timeline;
 };
 
 struct Shard {
@@ -39,6 +41,8 @@ struct CampaignReport {
   std::string subject;
   /// What selects the subject on the command line.
   std::string subject_argument;
+  /// Where the failures' files are.
+  std::string folder;
   std::uint64_t seed = 0;
   Shard shard;
   bool interrupted = false;
@@ -61,6 +65,7 @@ struct SortedFailures {
 };
 
 SortedFailures sort_failures(const CampaignReport& report);
+std::vector<std::string> replay_of(const Failure& failure, const CampaignReport& report);
 Exit exit_for(const CampaignReport& report);
 
 }  // namespace quotasim::reports

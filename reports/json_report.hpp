@@ -4,9 +4,11 @@
 
 namespace quotasim::reports {
 
-/// The text of result.json.
-std::string to_json(const RunReport& report);
-std::string to_json(const CompareReport& report);
-std::string to_json(const CampaignReport& report);
+/// The HTML report's copy also has the timelines, and no spacing.
+enum class JsonFor : std::uint8_t { result_file, page };
+
+std::string to_json(const RunReport& report, JsonFor reader = JsonFor::result_file);
+std::string to_json(const CompareReport& report, JsonFor reader = JsonFor::result_file);
+std::string to_json(const CampaignReport& report, JsonFor reader = JsonFor::result_file);
 
 }  // namespace quotasim::reports

@@ -37,8 +37,9 @@ Exit exit_for(const RunReport& report) {
   const auto count = [&](Verdict verdict) {
     return std::ranges::count(report.results, verdict, &RunResult::verdict);
   };
-  if (count(Verdict::fail) > 0) return Exit::broken;
-  return count(Verdict::inconclusive) > 0 || count(Verdict::pass) == 0 ? Exit::no_verdict : Exit::all_held;
+  if (std::ranges::any_of(report.results, &RunResult::fails_the_run)) return Exit::broken;
+  const bool judged_any = count(Verdict::pass) + count(Verdict::fail) > 0;
+  return count(Verdict::inconclusive) > 0 || !judged_any ? Exit::no_verdict : Exit::all_held;
 }
 
 Exit exit_for(const CompareReport& report) {

@@ -3,43 +3,34 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <boost/describe/enum_to_string.hpp>
-#include <set>
+#include <map>
 #include <span>
 #include <utility>
 
 #include "reports/text.hpp"
+#include "reports/wording.hpp"
 
 namespace quotasim::reports {
 namespace {
 
-using namespace std::chrono_literals;
-using boost::describe::enum_to_string;
-using Rows = std::vector<std::vector<Cell>>;
+/// One cause can touch dozens of scenarios, which all tell the same. Beyond this many, one example is enough.
+constexpr std::size_t few = 8;
+
+Tone tone_of(const RunResult& result) {
+  if (result.fails_the_run()) return Tone::bad;
+  if (result.verdict == Verdict::skipped) return Tone::quiet;
+  return result.verdict == Verdict::pass ? Tone::good : Tone::unsure;
+}
 
 Cell outcome(const RunResult& result, bool with_holds = true) {
-  if (result.verdict == Verdict::skipped) return {"skipped", Tone::quiet};
-  if (result.verdict == Verdict::inconclusive) return {"inconclusive", Tone::unsure};
-  if (result.verdict == Verdict::fail) {
-    std::set<std::string_view> rules;
-    for (const Finding& violation : result.violations) rules.insert(violation.rule);
-    return {fmt::format("FAIL {}", fmt::join(rules, ", ")), Tone::bad};
-  }
+  Cell cell{outcome_of(result), tone_of(result)};
   std::set<std::string_view> reasons;
   for (const HeldRequest& held : result.holds) reasons.insert(held.reason);
-  return {reasons.empty() || !with_holds ? "pass" : fmt::format("pass, held: {}", fmt::join(reasons, ", ")),
-          Tone::good};
-}
-
-std::set<std::string_view> rules_noted(const RunResult& result) {
-  std::set<std::string_view> rules;
-  for (const Finding& note : result.notes) rules.insert(note.rule);
-  return rules;
-}
-
-std::string name_with_api(const RunResult& result) {
-  return result.api.empty() ? result.scenario : fmt::format("{} ({})", result.scenario, result.api);
+  if (with_holds && result.verdict == Verdict::pass && !reasons.empty()) {
+    cell.text += fmt::format(", held: {}", fmt::join(reasons, ", "));
+  }
+  return cell;
 }
 
 /// A table of results, in which a scenario that goes alike on each API has one row.
@@ -62,99 +53,101 @@ class ResultTable {
   }
 
   void show(Page& page) const {
+    if (rows_.size() == 1) return;
     page.table(rows_);
     page.line();
   }
 
  private:
-  Rows rows_;
+  std::vector<std::vector<Cell>> rows_;
   std::string last_scenario_;
 };
 
-void show_moments(Page& page, const std::vector<Moment>& moments) {
-  Rows rows;
-  for (const auto& [at, party, text] : moments) {
-    rows.push_back({{fmt::format("{:3}:{:02}.{:03}", at / 1min, at % 1min / 1s, at % 1s / 1ms), Tone::quiet},
-                    {enum_to_string(party, "")},
-                    {text}});
+/// The reasons for which many results were skipped. Each gets one line instead of their rows.
+class CommonSkips {
+ public:
+  void count(const RunResult& result) {
+    if (result.verdict == Verdict::skipped) ++counts_[result.reason];
   }
-  page.table(rows, "   ");
-}
-
-void show_findings(Page& page, const RunResult& result, std::string_view subject) {
-  if (!result.reason.empty()) {
-    std::string label = fmt::format("{} is {}: ", subject, enum_to_string(result.verdict, ""));
-    // A reason may end in some lines of the subject's output.
-    for (std::size_t start = 0; start < result.reason.size();) {
-      const std::size_t end = std::min(result.reason.find('\n', start), result.reason.size());
-      page.line("  " + std::exchange(label, "  ") + result.reason.substr(start, end - start));
-      start = end + 1;
+  bool covers(const RunResult& result) const {
+    return result.verdict == Verdict::skipped && counts_.at(result.reason) > few;
+  }
+  void show(Page& page) const {
+    bool shown = false;
+    for (const auto& [reason, count] : counts_) {
+      if (count > few) page.line(fmt::format("{} skipped: {}", count, reason), Tone::quiet);
+      shown = shown || count > few;
     }
+    if (shown) page.line();
   }
-  for (const Finding& violation : result.violations) {
-    const std::string broken = violation.rule == expectation_rule ? "an expectation" : violation.rule;
-    page.line(fmt::format("  {} breaks {}: {}", subject, broken, violation.message));
-    show_moments(page, violation.evidence);
+
+ private:
+  std::map<std::string_view, std::size_t> counts_;
+};
+
+void show(Page& page, const Explanation& lines) {
+  for (const auto& [kind, text] : lines) {
+    page.line((kind == Line::Kind::event ? "   " : "  ") + text,
+              kind == Line::Kind::aside ? Tone::quiet : Tone::plain);
   }
-  for (const Finding& note : result.notes) {
-    const std::string unbound = note.rule == expectation_rule
-                                    ? fmt::format(R"(an expectation, since {} is not "exact")", subject)
-                                    : fmt::format("{}, which {} does not promise", note.rule, subject);
-    page.line(fmt::format("  note on {}: {}", unbound, note.message), Tone::quiet);
-  }
-  if (result.verdict == Verdict::fail || result.verdict == Verdict::inconclusive) {
-    page.line("  replay: " + shell_line(result.replay), Tone::quiet);
-  }
+  page.line();
 }
 
-void show_heading(Page& page, const RunResult& result, std::string_view label, Tone tone) {
-  page.line(fmt::format("{} {}", label, name_with_api(result)), tone);
+void show(Page& page, const RunResult& result, const Cell& label, const Explanation& lines) {
+  page.line(fmt::format("{} {}", label.text, name_with_api(result)), label.tone);
   page.line("  " + result.title, Tone::quiet);
+  show(page, lines);
 }
 
-template <class Enum, std::size_t Count>
-std::string tally(const std::vector<Enum>& values, const std::array<std::string_view, Count>& names) {
-  std::vector<std::string> parts;
-  for (std::size_t index = 0; index < Count; ++index) {
-    const auto count = std::ranges::count(values, static_cast<Enum>(index));
-    if (count > 0) parts.push_back(fmt::format("{} {}", count, names.at(index)));
+template <class Report>
+std::string with_summary(Page& page, const Report& report) {
+  const Exit exit = exit_for(report);
+  const Tone unless_held = exit == Exit::broken ? Tone::bad : Tone::unsure;
+  page.line(summary_of(report), exit == Exit::all_held ? Tone::good : unless_held);
+  return page.text();
+}
+
+void show_notes(Page& page, const RunReport& report) {
+  std::map<std::string_view, std::vector<const RunResult*>> by_rule;
+  std::vector<const RunResult*> noted;
+  for (const RunResult& result : report.results) {
+    for (const Finding& note : result.notes) {
+      std::vector<const RunResult*>& results = by_rule[note.rule];
+      if (results.empty() || results.back() != &result) results.push_back(&result);
+    }
+    if (!needs_explaining(result) && !(result.notes.empty() && result.unconfirmed.empty()))
+      noted.push_back(&result);
   }
-  return fmt::format("{}", fmt::join(parts, ", "));
-}
-
-void show_summary(Page& page, Exit exit, const std::string& counts, std::uint64_t seed) {
-  const std::string rest = fmt::format(": {} (seed {})", counts, seed);
-  if (exit == Exit::all_held) page.line("OK" + rest, Tone::good);
-  if (exit == Exit::broken) page.line("FAILED" + rest, Tone::bad);
-  if (exit == Exit::interrupted) page.line("INTERRUPTED" + rest, Tone::unsure);
-  if (exit == Exit::no_verdict) page.line("NO VERDICT" + rest, Tone::unsure);
+  const bool are_many = noted.size() > few;
+  for (const RunResult* result : noted) {
+    if (are_many && result->unconfirmed.empty()) continue;
+    show(page, *result, outcome(*result, false), explain(*result, report.subject));
+  }
+  if (!are_many || by_rule.empty()) return;
+  std::vector<std::vector<Cell>> rows{
+      {{"Not promised", Tone::heading}, {"Broken in", Tone::heading}, {"Such as", Tone::heading}}};
+  for (const auto& [rule, results] : by_rule) {
+    rows.push_back(
+        {{std::string(rule)}, {std::to_string(results.size())}, {name_with_api(*results.front())}});
+  }
+  page.table(rows);
+  page.line();
 }
 
 Cell change_cell(const CompareReport& report, const Comparison& comparison) {
-  std::string text(name_of(comparison.change));
-  if (!comparison.missing_fix.empty() && comparison.change != Change::regressed) text += ", fix missing";
-  if (fails_the_gate(report, comparison)) return {text, Tone::bad};
-  return {text, comparison.change == Change::fixed ? Tone::good : Tone::quiet};
+  if (fails_the_gate(report, comparison)) return {change_of(comparison), Tone::bad};
+  return {change_of(comparison), comparison.change == Change::fixed ? Tone::good : Tone::quiet};
 }
 
-bool needs_explaining(const CompareReport& report, const Comparison& comparison) {
-  return fails_the_gate(report, comparison) || comparison.head.verdict == Verdict::fail ||
-         comparison.head.verdict == Verdict::inconclusive || comparison.base.verdict == Verdict::inconclusive;
-}
-
-/// One fault can fail dozens of scenarios, whose events all tell the same. Then one for each rule is enough.
-void show_fixes(Page& page, const std::vector<const Comparison*>& fixes, std::string_view base) {
-  constexpr std::size_t few = 8;
+void show_fixes(Page& page, const std::vector<const Comparison*>& fixes, const CompareReport& report) {
   std::set<std::string_view> rules_shown;
   std::size_t left_out = 0;
   for (const Comparison* fix : fixes) {
-    if (!rules_shown.insert(fix->base.violations.front().rule).second && fixes.size() > few) {
+    if (rules_shown.insert(fix->base.violations.front().rule).second || fixes.size() <= few) {
+      show(page, fix->head, change_cell(report, *fix), explain(*fix, report));
+    } else {
       ++left_out;
-      continue;
     }
-    show_heading(page, fix->head, "fixed", Tone::good);
-    show_findings(page, fix->base, base);
-    page.line();
   }
   if (left_out == 0) return;
   page.line(
@@ -168,34 +161,31 @@ void show_fixes(Page& page, const std::vector<const Comparison*>& fixes, std::st
 std::string to_terminal(const RunReport& report, bool coloured) {
   Page page(coloured);
   ResultTable table({{"Scenario", Tone::heading}, {report.subject, Tone::heading}});
-  std::vector<const RunResult*> distinct;
-  std::vector<Verdict> verdicts;
+  CommonSkips skips;
+  for (const RunResult& result : report.results) skips.count(result);
+  std::vector<const RunResult*> to_explain;
   for (const RunResult& result : report.results) {
+    if (skips.covers(result)) continue;
     Cell cell = outcome(result);
     if (result.verdict == Verdict::skipped) cell.text += ": " + result.reason;
-    if (table.add(result, {cell}) || rules_noted(result) != rules_noted(*distinct.back())) {
-      distinct.push_back(&result);
-    }
-    verdicts.push_back(result.verdict);
+    if (table.add(result, {cell}) && needs_explaining(result)) to_explain.push_back(&result);
     if (result.trace.empty()) continue;
-    show_heading(page, result, "trace of", Tone::heading);
-    show_moments(page, result.trace);
-    page.line();
+    Explanation trace;
+    for (const Moment& moment : result.trace) trace.push_back({Line::Kind::event, describe(moment)});
+    show(page, result, {"trace of", Tone::heading}, trace);
   }
   table.show(page);
-
+  skips.show(page);
+  show_notes(page, report);
   // Failures last, where a terminal leaves them in view.
-  for (const Verdict verdict : {Verdict::pass, Verdict::inconclusive, Verdict::fail}) {
-    for (const RunResult* result : distinct) {
-      if (result->verdict != verdict || (verdict == Verdict::pass && result->notes.empty())) continue;
-      show_heading(page, *result, enum_to_string(verdict, ""), outcome(*result).tone);
-      show_findings(page, *result, report.subject);
-      page.line();
+  for (const Verdict verdict : {Verdict::inconclusive, Verdict::pass, Verdict::fail}) {
+    for (const RunResult* result : to_explain) {
+      if (result->verdict != verdict) continue;
+      show(page, *result, {boost::describe::enum_to_string(verdict, ""), tone_of(*result)},
+           explain(*result, report.subject));
     }
   }
-  constexpr std::array<std::string_view, 4> names{"passed", "failed", "inconclusive", "skipped"};
-  show_summary(page, exit_for(report), tally(verdicts, names), report.seed);
-  return page.text();
+  return with_summary(page, report);
 }
 
 std::string to_terminal(const CompareReport& report, bool coloured) {
@@ -204,41 +194,36 @@ std::string to_terminal(const CompareReport& report, bool coloured) {
                      {report.base, Tone::heading},
                      {report.head, Tone::heading},
                      {"Change", Tone::heading}});
+  CommonSkips skips;
+  for (const Comparison& comparison : report.results) {
+    if (comparison.base.verdict == Verdict::skipped) skips.count(comparison.head);
+  }
   std::vector<const Comparison*> to_explain;
   std::vector<const Comparison*> fixes;
-  std::vector<Change> changes;
   for (const Comparison& comparison : report.results) {
-    changes.push_back(comparison.change);
-    if (!table.add(comparison.head, {outcome(comparison.base, false), outcome(comparison.head),
+    const bool explained = needs_explaining(comparison, report);
+    if ((!explained && comparison.base.verdict == Verdict::skipped && skips.covers(comparison.head)) ||
+        !table.add(comparison.head, {outcome(comparison.base, false), outcome(comparison.head),
                                      change_cell(report, comparison)})) {
       continue;
     }
-    if (needs_explaining(report, comparison)) {
-      to_explain.push_back(&comparison);
-    } else if (comparison.change == Change::fixed) {
-      fixes.push_back(&comparison);
-    }
+    if (explained) to_explain.push_back(&comparison);
+    if (!explained && comparison.change == Change::fixed) fixes.push_back(&comparison);
   }
-  show_fixes(page, fixes, report.base);
+  show_fixes(page, fixes, report);
   table.show(page);
-
-  for (const Comparison* explained : to_explain) {
-    const Comparison& comparison = *explained;
-    show_heading(page, comparison.head, name_of(comparison.change), Tone::bad);
-    if (!comparison.missing_fix.empty()) {
-      page.line("  the expected fix is missing: " + comparison.missing_fix);
-    }
-    if (comparison.base.verdict == Verdict::inconclusive) show_findings(page, comparison.base, report.base);
-    show_findings(page, comparison.head, report.head);
-    page.line();
+  skips.show(page);
+  for (const Comparison* comparison : to_explain) {
+    show(page, comparison->head, {change_of(*comparison), Tone::bad}, explain(*comparison, report));
   }
-  constexpr std::array<std::string_view, 5> names{"fixed", "regressed", "unchanged", "still failing",
-                                                  "not compared"};
-  show_summary(page, exit_for(report), tally(changes, names), report.seed);
-  return page.text();
+  if (report.base_origin)
+    page.line(fmt::format("{}: {}", report.base, describe(*report.base_origin)), Tone::quiet);
+  if (report.head_origin)
+    page.line(fmt::format("{}: {}", report.head, describe(*report.head_origin)), Tone::quiet);
+  return with_summary(page, report);
 }
 
-std::string to_terminal(const CampaignReport& report, bool coloured, const std::string& folder) {
+std::string to_terminal(const CampaignReport& report, bool coloured) {
   Page page(coloured);
   ResultTable table({{"Scenario", Tone::heading}, {report.subject, Tone::heading}});
   for (const RunResult& result : report.results) {
@@ -246,34 +231,17 @@ std::string to_terminal(const CampaignReport& report, bool coloured, const std::
     if (!result.reason.empty()) cell.text += ": " + result.reason;
     table.add(result, {cell});
   }
-  if (!report.results.empty()) table.show(page);
+  table.show(page);
   if (!report.unreached.empty()) {
     page.line("Never reached", Tone::heading);
     for (const std::string& label : report.unreached) page.line("  " + label, Tone::quiet);
     page.line();
   }
-  const SortedFailures failures = sort_failures(report);
-  for (const Failure* failure : failures.distinct) {
-    page.line(
-        fmt::format("{} breaks {}: {}", report.subject, failure->finding.rule, failure->finding.message),
-        Tone::bad);
-    page.line(fmt::format("  first in run {}, and in {} in all; shrunk to {} steps", failure->run + 1,
-                          failure->count, failure->steps),
-              Tone::quiet);
-    show_moments(page, failure->finding.evidence);
-    page.line("  replay: " + shell_line({"quotasim", "run", folder + "/" + failure->file, "--subject",
-                                         report.subject_argument}),
-              Tone::quiet);
-    page.line();
+  for (const Failure* failure : sort_failures(report).distinct) {
+    page.line("fail " + failure->file, Tone::bad);
+    show(page, explain(*failure, report));
   }
-  std::string counts = fmt::format("{} runs, {} of them with a recovery", report.runs, report.recoveries);
-  if (report.skipped > 0) counts += fmt::format(" and {} skipped", report.skipped);
-  if (!failures.distinct.empty()) {
-    counts += fmt::format("; {} distinct {}", failures.distinct.size(),
-                          failures.distinct.size() == 1 ? "failure" : "failures");
-  }
-  show_summary(page, exit_for(report), counts, report.seed);
-  return page.text();
+  return with_summary(page, report);
 }
 
 }  // namespace quotasim::reports

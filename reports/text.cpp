@@ -20,6 +20,15 @@ std::string printable(std::string_view text) {
   return shown;
 }
 
+std::string printable_lines(std::string_view text) {
+  std::string shown;
+  for (std::size_t end = 0; !text.empty(); text.remove_prefix(std::min(end + 1, text.size()))) {
+    end = std::min(text.find('\n'), text.size());
+    shown += printable(text.substr(0, end)) + "\n";
+  }
+  return shown;
+}
+
 std::string shell_line(const std::vector<std::string>& words) {
   const auto is_safe = [](unsigned char byte) {
     return std::isalnum(byte) != 0 || std::string_view("_-./:=@+,").contains(static_cast<char>(byte));

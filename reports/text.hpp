@@ -9,6 +9,8 @@ namespace quotasim::reports {
 
 /// Shows control characters and bytes that are not UTF-8 as escapes, so that no text can steer the terminal.
 std::string printable(std::string_view text);
+/// The same, but line feeds stay.
+std::string printable_lines(std::string_view text);
 /// A command line that a POSIX shell reads back as these words.
 std::string shell_line(const std::vector<std::string>& words);
 

@@ -5,9 +5,11 @@
 #include <algorithm>
 
 #include "conformance/cli/output.hpp"
+#include "conformance/revisions/revisions.hpp"
 #include "conformance/rules/rules.hpp"
 #include "conformance/runner/compare.hpp"
 #include "conformance/scenario/catalogue.hpp"
+#include "conformance/subjects/program_subject.hpp"
 #include "conformance/subjects/subjects.hpp"
 #include "recovery/io/document.hpp"
 #include "reports/text.hpp"
@@ -17,6 +19,55 @@ namespace {
 
 namespace io = recovery::io;
 using reports::Tone;
+
+runner::Batch batch_for(const Arguments& arguments, Progress& progress) {
+  runner::Batch batch{.options = arguments.options,
+                      .jobs = arguments.jobs,
+                      .show_progress = [&](const std::string& state) { progress.show(state); }};
+  batch.options.keep_timeline = arguments.out.has_value();
+  return batch;
+}
+
+/// The subjects of one command, and the checkouts that they run in.
+class Sides {
+ public:
+  explicit Sides(const Arguments& arguments) : arguments_(arguments) {
+    if (!arguments.base_revision && !arguments.head_revision) return;
+    if (arguments.subject == "head" || arguments.subject == "baseline") {
+      throw io::InputError("a revision needs a subject file, in --subject");
+    }
+    revisions_.emplace(arguments.subject, Progress::announce);
+    // Both at once, so that a slip in one does not show only after the other's build.
+    if (arguments.base_revision) base_commit_ = revisions_->resolve(*arguments.base_revision);
+    if (arguments.head_revision) head_commit_ = revisions_->resolve(*arguments.head_revision);
+  }
+
+  std::unique_ptr<runner::Subject> head(const std::string& argument) {
+    if (!revisions_) return subjects::load_subject(argument, arguments_.waits_for_real);
+    return as_subject(head_commit_ ? revisions_->build(*head_commit_) : revisions_->build_working_tree());
+  }
+
+  std::unique_ptr<runner::Subject> base(const runner::Traits& head) {
+    if (!revisions_) return subjects::load_subject(arguments_.base, arguments_.waits_for_real);
+    subjects::Program program =
+        revisions_->build(base_commit_.value(), std::filesystem::path(revisions_->last_file()));
+    // A fix often comes with its promise, and both sides must be held to the same rules.
+    program.traits.promises = head.promises;
+    program.traits.exact = head.exact;
+    return as_subject(std::move(program));
+  }
+
+ private:
+  std::unique_ptr<runner::Subject> as_subject(subjects::Program program) const {
+    program.waits_for_real = arguments_.waits_for_real;
+    return subjects::make_program_subject(std::move(program));
+  }
+
+  const Arguments& arguments_;
+  std::optional<revisions::Revisions> revisions_;
+  std::optional<revisions::Commit> base_commit_;
+  std::optional<revisions::Commit> head_commit_;
+};
 
 }  // namespace
 
@@ -48,14 +99,16 @@ reports::Exit list(const Arguments& arguments) {
 reports::Exit run(const Arguments& arguments) {
   const std::vector<scenario::Scenario> scenarios =
       scenario::on_each_api(scenario::select(arguments.which), arguments.api);
-  const auto subject = subjects::load_subject(arguments.subject);
   clear_output(arguments.out);
-  reports::RunReport report{.subject = subject->traits().name,
-                            .seed = arguments.options.seed.value_or(
-                                scenarios.size() == 1 ? scenarios.front().seed.value_or(1) : 1)};
-  for (const scenario::Scenario& scenario : scenarios) {
-    report.results.push_back(runner::run_scenario(scenario, *subject, arguments.options));
-  }
+  Progress progress;
+  Sides sides(arguments);
+  const auto subject = sides.head(arguments.subject);
+  const reports::RunReport report{
+      .subject = subject->traits().name,
+      .seed = arguments.options.seed.value_or(scenarios.size() == 1 ? scenarios.front().seed.value_or(1) : 1),
+      .results = runner::run_all(scenarios, *subject, batch_for(arguments, progress)),
+      .origin = subject->traits().origin};
+  Progress::clear();
   return publish(report, arguments.out);
 }
 
@@ -72,10 +125,15 @@ reports::Exit compare(const Arguments& arguments) {
       expect_fixed.insert(expected.name);
     }
   }
-  const auto base = subjects::load_subject(arguments.base);
-  const auto head = subjects::load_subject(arguments.head);
   clear_output(arguments.out);
-  return publish(runner::compare(scenarios, *base, *head, expect_fixed, arguments.options), arguments.out);
+  Progress progress;
+  Sides sides(arguments);
+  const auto head = sides.head(arguments.head);
+  const auto base = sides.base(head->traits());
+  const reports::CompareReport report =
+      runner::compare(scenarios, *base, *head, expect_fixed, batch_for(arguments, progress));
+  Progress::clear();
+  return publish(report, arguments.out);
 }
 
 }  // namespace quotasim::cli

@@ -11,6 +11,10 @@ struct Arguments {
   std::string subject = "head";
   std::string base = "baseline";
   std::string head = "head";
+  /// For `run`, only `head_revision`.
+  std::optional<std::string> base_revision;
+  std::optional<std::string> head_revision;
+  bool waits_for_real = false;
   std::vector<std::string> expect_fixed;
   std::optional<history::Api> api;
   std::optional<std::string> out;

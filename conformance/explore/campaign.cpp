@@ -1,18 +1,18 @@
 #include "conformance/explore/campaign.hpp"
 
-#include <future>
+#include <mutex>
 
 #include "conformance/explore/findings.hpp"
 #include "conformance/explore/generator.hpp"
 #include "conformance/explore/reach.hpp"
 #include "conformance/explore/variants.hpp"
-#include "conformance/subjects/child.hpp"
+#include "conformance/runner/interruption.hpp"
+#include "conformance/runner/parallel.hpp"
 #include "sim/seeded_random.hpp"
 
 namespace quotasim::explore {
 namespace {
 
-using namespace std::chrono_literals;
 using reports::Verdict;
 
 thread_local std::string_view under_way;
@@ -36,65 +36,50 @@ class Campaign {
   Campaign(runner::Subject& subject, const Plan& plan, std::string command)
       : subject_(subject),
         plan_(plan),
-        findings_(subject, plan.folder, [this] { return interrupted(); }),
+        findings_(subject, plan.folder),
         report_{.command = std::move(command),
                 .subject = subject.traits().name,
                 .subject_argument = subject.traits().argument,
+                .folder = plan.folder,
                 .seed = plan.seed,
                 .shard = plan.shard},
-        unreached_(within_reach(subject.traits())) {}
+        // What a sweep comes to is set by its scenarios.
+        unreached_(report_.command == "explore" ? within_reach(subject.traits()) : Labels()) {}
 
   /// Plays that many runs, unless something ends the campaign first. Gives the earliest failure's violations.
   std::vector<reports::Finding> play(std::uint64_t count, const Source& source) {
-    next_ = 0;
     earliest_.reset();
-    // Signals and child processes belong to the whole of this process.
-    std::vector<std::future<void>> jobs(subject_.traits().is_simulated ? plan_.jobs : 1);
-    for (std::future<void>& job : jobs) job = std::async(std::launch::async, [&] { work(count, source); });
-    for (const std::future<void>& job : jobs) {
-      while (job.wait_for(250ms) != std::future_status::ready) plan_.show_progress(runs_, findings_.size());
-    }
-    for (std::future<void>& job : jobs) job.get();
+    const auto play_place = [&](std::uint64_t place) {
+      if (is_over()) return false;
+      play_one(source(place));
+      return true;
+    };
+    // Nothing here confirms a failure, so a real process is always run alone.
+    runner::in_parallel(count, subject_.traits().is_simulated ? plan_.jobs : 1, play_place,
+                        [&] { plan_.show_progress(runs_, findings_.size()); });
     return earliest_ ? earliest_->second : std::vector<reports::Finding>();
   }
 
   bool is_over() const {
-    return interrupted() || aborted_ || (plan_.stops_at_first_failure && failed_) ||
+    return runner::stop_was_asked() || (plan_.stops_at_first_failure && failed_) ||
            (plan_.time && std::chrono::steady_clock::now() - start_ >= *plan_.time);
   }
 
   reports::CampaignReport finish() && {
     report_.runs = runs_;
-    report_.interrupted = interrupted();
+    report_.interrupted = runner::stop_was_asked();
     report_.unreached.assign(unreached_.begin(), unreached_.end());
     report_.failures = findings_.all();
     return std::move(report_);
   }
 
  private:
-  bool interrupted() const { return subject_was_interrupted_ || plan_.interrupted(); }
-
-  void work(std::uint64_t count, const Source& source) try {
+  void play_one(const Run& run) try {
+    const scenario::Scenario scenario = run.draft.parse();
     Labels unreached = [&] {
       const std::scoped_lock lock(mutex_);
       return unreached_;
     }();
-    while (!is_over()) {
-      const std::uint64_t place = next_++;
-      if (place >= count) break;
-      play_one(source(place), unreached);
-    }
-    const std::scoped_lock lock(mutex_);
-    std::erase_if(unreached_, [&](const std::string& label) { return !unreached.contains(label); });
-  } catch (const subjects::Interrupted&) {
-    subject_was_interrupted_ = true;
-  } catch (...) {
-    aborted_ = true;
-    throw;
-  }
-
-  void play_one(const Run& run, Labels& unreached) {
-    const scenario::Scenario scenario = run.draft.parse();
     under_way = scenario.text;
     const runner::Trial trial = runner::try_scenario(scenario, subject_, {.keep_trail = !unreached.empty()});
     under_way = {};
@@ -104,6 +89,7 @@ class Campaign {
     {
       const std::scoped_lock lock(mutex_);
       ++runs_;
+      std::erase_if(unreached_, [&](const std::string& label) { return !unreached.contains(label); });
       report_.events += trial.history.events().size();
       report_.recoveries += recovered ? 1 : 0;
       report_.skipped += trial.result.verdict == Verdict::skipped ? 1 : 0;
@@ -112,17 +98,16 @@ class Campaign {
       if (!earliest_ || run.number < earliest_->first) earliest_.emplace(run.number, violations);
     }
     findings_.add(run.number, run.seed, run.draft, violations);
+  } catch (const runner::Interrupted&) {
+    under_way = {};
   }
 
   runner::Subject& subject_;
   const Plan& plan_;
   Findings findings_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
-  std::atomic<std::uint64_t> next_ = 0;
   std::atomic<std::uint64_t> runs_ = 0;
   std::atomic<bool> failed_ = false;
-  std::atomic<bool> aborted_ = false;
-  std::atomic<bool> subject_was_interrupted_ = false;
   /// Guards what follows.
   std::mutex mutex_;
   reports::CampaignReport report_;
@@ -154,7 +139,8 @@ reports::CampaignReport sweep(std::span<const scenario::Scenario> scenarios, run
   for (const scenario::Scenario& scenario : scenarios) {
     if (campaign.is_over()) break;
     const std::uint64_t seed = scenario.seed.value_or(plan.seed);
-    const runner::Trial plain = runner::try_scenario(scenario, subject, {.seed = seed, .keep_trail = true});
+    const runner::Trial plain = runner::try_scenario(
+        scenario, subject, {.seed = seed, .keep_timeline = plan.keeps_timelines, .keep_trail = true});
     reports::RunResult& result = results.emplace_back(plain.result);
     if (result.verdict == Verdict::skipped) continue;
     const Draft story = Draft::of(scenario, seed);
@@ -170,12 +156,12 @@ reports::CampaignReport sweep(std::span<const scenario::Scenario> scenarios, run
     result.verdict = Verdict::fail;
     result.reason.clear();
     result.violations = violations;
+    result.known_failure.clear();
+    result.timeline.clear();
     result.replay.at(1) = "sweep";
   }
   reports::CampaignReport report = std::move(campaign).finish();
   report.results = std::move(results);
-  // What a sweep comes to is set by its scenarios.
-  report.unreached.clear();
   return report;
 }
 

@@ -21,8 +21,7 @@ struct Plan {
   std::optional<std::uint64_t> runs;
   std::optional<history::Duration> time;
   reports::Shard shard;
-  /// Asked between runs, from any thread.
-  std::function<bool()> interrupted = [] { return false; };
+  bool keeps_timelines = false;
   /// Called a few times a second, from the caller's thread.
   std::function<void(std::uint64_t runs, std::size_t failures)> show_progress = [](std::uint64_t,
                                                                                    std::size_t) {};

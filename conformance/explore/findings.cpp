@@ -4,6 +4,7 @@
 #include <xxhash.h>
 
 #include "conformance/explore/shrink.hpp"
+#include "conformance/runner/interruption.hpp"
 #include "conformance/subjects/scratch.hpp"
 
 namespace quotasim::explore {
@@ -57,11 +58,13 @@ reports::Failure Findings::shrunk(Draft& draft, const reports::Finding& violatio
   reports::Failure failure{.finding = violation, .causes = {cause}};
   int tries_left = subject_.traits().is_simulated ? tries_in_the_simulator : tries_on_a_program;
   const auto fails = [&](const scenario::Scenario& scenario) {
-    if (should_stop_() || tries_left-- <= 0) return false;
-    const std::vector<reports::Finding> found = violations_in(runner::try_scenario(scenario, subject_, {}));
+    if (runner::stop_was_asked() || tries_left-- <= 0) return false;
+    runner::Trial trial = runner::try_scenario(scenario, subject_, {.keep_timeline = true});
+    const std::vector<reports::Finding> found = violations_in(trial);
     const auto same = std::ranges::find(found, cause, reports::cause_of);
     if (same == found.end()) return false;
     failure.finding = *same;
+    failure.timeline = std::move(trial.result.timeline);
     failure.causes.clear();
     for (const reports::Finding& finding : found) failure.causes.insert(reports::cause_of(finding));
     return true;

@@ -17,8 +17,8 @@ std::vector<reports::Finding> violations_in(const runner::Trial& trial);
 /// they come in, the earliest run of each cause is the one that is kept.
 class Findings {
  public:
-  Findings(runner::Subject& subject, std::filesystem::path folder, std::function<bool()> should_stop)
-      : subject_(subject), folder_(std::move(folder)), should_stop_(std::move(should_stop)) {}
+  Findings(runner::Subject& subject, std::filesystem::path folder)
+      : subject_(subject), folder_(std::move(folder)) {}
 
   /// Shrinks and saves the run, for each cause of which it is the earliest so far.
   void add(std::uint64_t run, std::uint64_t seed, const Draft& draft,
@@ -33,7 +33,6 @@ class Findings {
 
   runner::Subject& subject_;
   std::filesystem::path folder_;
-  std::function<bool()> should_stop_;
   mutable std::mutex mutex_;
   std::map<std::string, reports::Failure> by_cause_;
 };

@@ -25,6 +25,9 @@ reports::Failure read_failure(const Field& fields) {
                            .steps = count_in(fields["steps"]),
                            .count = count_in(fields["count"])};
   if (fs::path(failure.file).parent_path() != "failures") fields["file"].fail("expected a file in failures/");
+  if (const Field* demand = fields.find("demand"); demand != nullptr && demand->is_text()) {
+    failure.finding.demand = demand->text();
+  }
   for (const Field& event : fields["evidence"].items()) {
     failure.finding.evidence.push_back({history::Time(count_in(event["time_us"])),
                                         event["party"].choice<history::Party>(), event["text"].text()});
@@ -103,6 +106,7 @@ reports::CampaignReport merge(std::span<const std::string> shard_folders, const 
     }
   }
   whole->shard = {};
+  whole->folder = folder;
   for (const auto& [cause, saved] : by_cause) {
     subjects::write_file(folder / saved.failure.file, saved.text);
     whole->failures.push_back(saved.failure);

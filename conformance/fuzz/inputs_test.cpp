@@ -4,7 +4,7 @@
 #include <map>
 
 #include "conformance/fuzz/targets.hpp"
-#include "conformance/scenario/built_in_files.hpp"
+#include "conformance/scenario/catalogue.hpp"
 #include "recovery/io/document.hpp"
 
 namespace quotasim::fuzz {
@@ -25,8 +25,8 @@ TEST(FuzzInputs, FindNoFault) {
     }
     EXPECT_GT(inputs, 0) << name;
   }
-  for (const scenario::BuiltInFile& file : scenario::built_in_files()) {
-    EXPECT_NO_THROW(scenario_file(file.text)) << file.name;
+  for (const auto& [name, text] : scenario::built_in_files()) {
+    EXPECT_NO_THROW(scenario_file(text)) << name;
   }
 }
 

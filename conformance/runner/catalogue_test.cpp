@@ -2,7 +2,6 @@
 #include <gmock/gmock.h>
 
 #include "conformance/runner/compare.hpp"
-#include "conformance/scenario/built_in_files.hpp"
 #include "conformance/scenario/catalogue.hpp"
 #include "conformance/subjects/subjects.hpp"
 #include "recovery/io/names.hpp"
@@ -26,7 +25,7 @@ std::string summary_of(const RunResult& result) {
 
 std::vector<std::string> built_in_names() {
   std::vector<std::string> names;
-  for (const scenario::BuiltInFile& file : scenario::built_in_files()) names.emplace_back(file.name);
+  for (const auto& [name, text] : scenario::built_in_files()) names.emplace_back(name);
   return names;
 }
 

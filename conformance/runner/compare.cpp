@@ -20,15 +20,19 @@ std::string why_not_fixed(const reports::CompareReport& report, const reports::C
 }  // namespace
 
 reports::CompareReport compare(std::span<const scenario::Scenario> scenarios, Subject& base, Subject& head,
-                               const std::set<std::string>& expect_fixed, const Options& options) {
+                               const std::set<std::string>& expect_fixed, const Batch& batch) {
   const bool is_built_in_head = head.traits().argument == "head";
   reports::CompareReport report{.base = base.traits().name,
                                 .head = head.traits().name,
-                                .seed = options.seed.value_or(1),
-                                .head_must_pass = is_built_in_head};
+                                .seed = batch.options.seed.value_or(1),
+                                .head_must_pass = is_built_in_head,
+                                .base_origin = base.traits().origin,
+                                .head_origin = head.traits().origin};
+  std::vector<reports::RunResult> on_base = run_all(scenarios, base, batch);
+  std::vector<reports::RunResult> on_head = run_all(scenarios, head, batch);
   for (const scenario::Scenario& scenario : scenarios) {
-    reports::Comparison sides{.base = run_scenario(scenario, base, options),
-                              .head = run_scenario(scenario, head, options)};
+    const std::size_t place = report.results.size();
+    reports::Comparison sides{.base = std::move(on_base[place]), .head = std::move(on_head[place])};
     sides.change = reports::change_between(sides.base, sides.head);
     const std::string declared =
         base.traits().is_baseline && is_built_in_head ? scenario.baseline_breaks : "";

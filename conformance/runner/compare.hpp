@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "conformance/runner/runner.hpp"
+#include "conformance/runner/batch.hpp"
 
 namespace quotasim::runner {
 
@@ -10,6 +10,6 @@ namespace quotasim::runner {
 /// those that declare a rule for the baseline to break, when the subjects are the library's baseline and
 /// head.
 reports::CompareReport compare(std::span<const scenario::Scenario> scenarios, Subject& base, Subject& head,
-                               const std::set<std::string>& expect_fixed, const Options& options);
+                               const std::set<std::string>& expect_fixed, const Batch& batch);
 
 }  // namespace quotasim::runner

@@ -23,7 +23,7 @@ using std::ranges::any_of;
 History played_on_head(const Scenario& scenario) {
   const auto head = subjects::load_subject("head");
   History history;
-  play(scenario, head->traits(), *head->drive(scenario, 1), history);
+  play(scenario, head->traits(), *head->drive(scenario, 1, Process::fresh), history);
   return history;
 }
 

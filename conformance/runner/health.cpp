@@ -10,6 +10,19 @@
 namespace quotasim::runner {
 namespace {
 
+/// One for each key, and one more.
+constexpr std::string_view three_requests =
+    R"({"do": "request", "name": "one"}, {"do": "request", "name": "two"}, {"do": "request", "name": "three"})";
+
+scenario::Scenario story_of(scenario::Kind kind, history::Api api, std::string_view steps) {
+  scenario::Scenario story = scenario::parse_scenario(
+      fmt::format(R"({{"title": "A control", "kind": "{}", "steps": [{}]}})", io::name_of(kind), steps),
+      "a control", "control");
+  story.api = api;
+  story.calm = std::chrono::minutes(2);
+  return story;
+}
+
 std::string first_events(const history::History& history) {
   constexpr int events_shown = 12;
   std::string message;
@@ -33,17 +46,19 @@ std::string first_events(const history::History& history) {
 }  // namespace
 
 scenario::Scenario healthy_story(scenario::Kind kind, history::Api api) {
-  // A relay gets a request for each key, and one more.
-  const std::string_view steps =
-      kind == scenario::Kind::worker
-          ? R"({"do": "send", "name": "hello"})"
-          : R"({"do": "request", "name": "one"}, {"do": "request", "name": "two"}, {"do": "request", "name": "three"})";
-  scenario::Scenario story = scenario::parse_scenario(
-      fmt::format(R"({{"title": "Nothing goes wrong", "kind": "{}", "steps": [{}]}})", io::name_of(kind),
-                  steps),
-      "the healthy control", "healthy");
-  story.api = api;
-  return story;
+  return story_of(kind, api,
+                  kind == scenario::Kind::worker ? R"({"do": "send", "name": "hello"})" : three_requests);
+}
+
+scenario::Scenario roll_call(history::Api api) {
+  return story_of(scenario::Kind::relay, api,
+                  fmt::format(R"({{"do": "exhaust", "what": "keys"}}, {})", three_requests));
+}
+
+std::set<history::KeyNumber> keys_used_in(const history::History& history) {
+  std::set<history::KeyNumber> keys;
+  for (const auto& call : history.all<history::UpstreamCalled>()) keys.insert(call->key);
+  return keys;
 }
 
 std::optional<std::string> sickness_in(const history::History& history) {

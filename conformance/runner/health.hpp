@@ -11,4 +11,8 @@ scenario::Scenario healthy_story(scenario::Kind kind, history::Api api);
 /// wrongly would otherwise be blamed for breaking rules, and one that delivers nothing would break none.
 std::optional<std::string> sickness_in(const history::History& history);
 
+/// A story in which a relay tries each key that it holds to be usable.
+scenario::Scenario roll_call(history::Api api);
+std::set<history::KeyNumber> keys_used_in(const history::History& history);
+
 }  // namespace quotasim::runner

@@ -10,7 +10,9 @@ struct Options {
   /// Without one, a scenario's own, or else 1.
   std::optional<std::uint64_t> seed;
   bool keep_trace = false;
+  bool keep_timeline = false;
   bool keep_trail = false;
+  Process process = Process::fresh;
 };
 
 /// A result, with all that it was drawn from.

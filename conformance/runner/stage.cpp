@@ -9,11 +9,13 @@ using history::Party;
 using scenario::Kind;
 namespace made_up = fixtures::made_up;
 
-io::http::Headers bearer(std::string_view token) {
+io::http::Headers library_headers() {
   io::http::Headers headers;
-  headers.add("Authorization", "Bearer " + std::string(token));
+  headers.add("Authorization", "Bearer " + std::string(made_up::worker_token));
   return headers;
 }
+
+io::http::Headers headers_for(Driver& driver) { return driver.subject_headers().value_or(library_headers()); }
 
 io::Url below(io::Url url, std::string_view path) {
   url.prefix += path;
@@ -30,7 +32,7 @@ Stage::Stage(Driver& driver, const Traits& traits, const scenario::Scenario& sce
       upstream_(setting_of(Party::upstream), traits.keys),
       relay_(scenario.kind == Kind::relay ? driver.subject_url() : driver.start_pool(upstream_.url())),
       client_(setting_of(Party::client), relay_.value_or(upstream_.url()),
-              scenario.kind == Kind::relay ? traits.headers : bearer(made_up::worker_token), scenario.api) {
+              scenario.kind == Kind::relay ? headers_for(driver) : library_headers(), scenario.api) {
   if (scenario.kind == Kind::relay) return;
   const io::Url worker = driver.subject_url();
   // NOLINTNEXTLINE(modernize-make-unique): the fakes cannot move, so they are built in place
@@ -40,7 +42,7 @@ Stage::Stage(Driver& driver, const Traits& traits, const scenario::Scenario& sce
       .lark =
           fixtures::FakeLark(setting_of(Party::lark), below(worker, traits.webhook), traits.has_encrypt_key),
       .pool = fixtures::CapacityWindow(setting_of(Party::pool), relay_.value_or(io::Url())),
-      .app = fixtures::AppClient(setting_of(Party::owner), worker, traits.headers)});
+      .app = fixtures::AppClient(setting_of(Party::owner), worker, headers_for(driver))});
 }
 
 fixtures::FakeCodex::Options Stage::codex_options() const {

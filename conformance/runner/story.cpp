@@ -4,7 +4,6 @@
 
 #include "conformance/rules/rules.hpp"
 #include "conformance/runner/office_steps.hpp"
-
 #include "recovery/io/race.hpp"
 
 namespace quotasim::runner {
@@ -45,7 +44,6 @@ class Story final : public Improvisation {
         driver_(driver),
         clock_(driver.host(Party::runner).clock),
         recorder_(clock_, history),
-
         tied_steps_(clock_, scenario.steps, [this](std::size_t step) { return perform(step); }),
         stage_(driver, traits, scenario, recorder_, tied_steps_),
         office_steps_(scenario, stage_, recorder_),
@@ -118,7 +116,8 @@ class Story final : public Improvisation {
   io::Duration calm_left() {
     if (!is_about_worker()) return 0s;
     const history::Time undisturbed = std::max(calm_since_, office().lark.api().refuses_until());
-    return undisturbed + rules::calm_length + office_steps_.aftermath() + time_set_back_ - recorder_.now();
+    return undisturbed + scenario_.calm.value_or(rules::calm_length) + office_steps_.aftermath() +
+           time_set_back_ - recorder_.now();
   }
 
   Task<> read_app(OfficeSteps::Reading reading) {
@@ -129,19 +128,8 @@ class Story final : public Improvisation {
     while (condition()) co_await recorder_.news();
   }
 
-  /// Skips only through a silence of upstream's, and only after a real relay has had time to pass on what it
-  /// has.
   Task<> pass_time_while(Condition condition) {
-    const Condition is_silent = [&] { return condition() && upstream_is_silent(); };
-    const Condition is_lively = [&] { return condition() && !upstream_is_silent(); };
-    while (condition()) {
-      co_await wait_while(is_lively);
-      co_await io::within(clock_, 1s, wait_while(is_silent));
-      // Short hops at first, so that the relay's own time limits run out in their order.
-      for (io::Duration hop = 2s; is_silent(); hop = std::min<io::Duration>(2 * hop, 60s)) {
-        co_await io::unless(wait_while(is_silent), driver_.advance(hop));
-      }
-    }
+    co_await io::unless(driver_.idle(), wait_while(std::move(condition)));
   }
 
   bool upstream_is_silent() const {

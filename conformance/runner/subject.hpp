@@ -7,6 +7,7 @@
 #include "conformance/scenario/scenario.hpp"
 #include "recovery/io/http_message.hpp"
 #include "recovery/io/url.hpp"
+#include "reports/result.hpp"
 
 namespace quotasim::runner {
 
@@ -57,6 +58,8 @@ class Driver : io::Pinned {
 
   /// Known before the subject starts.
   virtual io::Url subject_url() = 0;
+  /// To send with every request to the relay or the App, if not the library's token.
+  virtual std::optional<io::http::Headers> subject_headers() { return std::nullopt; }
   /// Starts the library's relay, through which a worker's Codex reaches the API pool. Without a relay, it
   /// calls upstream itself.
   virtual std::optional<io::Url> start_pool(const io::Url& upstream) = 0;
@@ -68,31 +71,55 @@ class Driver : io::Pinned {
   virtual void set_clock_by(io::Duration step) = 0;
   /// Lets this much time pass, and the subject settle.
   virtual io::Task<> advance(io::Duration duration) = 0;
+  /// Lets time pass until it is cancelled.
+  virtual io::Task<> idle() = 0;
 
   /// What the subject wrote to its logs and files. It may be stopped for this.
   virtual io::Task<std::vector<history::Residue>> residue() = 0;
   /// Ends everything that could still touch the surroundings.
   virtual void shut_down() = 0;
+  /// What a real process has printed.
+  virtual std::string output() { return ""; }
+};
+
+/// A failure that the subject's owners know of.
+struct KnownFailure {
+  std::set<std::string> scenarios;
+  std::optional<history::Api> api;
+  /// Empty if any may break.
+  std::set<std::string, std::less<>> rules;
+  std::string reason;
 };
 
 struct Traits {
   std::string name;
-  /// What selects it on the command line.
+  /// What selects it on the command line, with the commit if it is not the working tree's.
   std::string argument;
+  std::string revision;
   std::set<std::string, std::less<>> promises;
   /// Whether a scenario's expectations bind it, and not only the rules.
   bool exact = false;
   bool is_baseline = false;
-  /// Then its runs are deterministic, can stop at transactions, and can go on in several threads at once.
+  /// Then its runs are deterministic, and can stop at transactions.
   bool is_simulated = false;
   std::set<scenario::Kind> kinds;
   bool has_app = false;
   std::vector<std::string> keys;
-  /// Sent with every request to the relay or the App.
-  io::http::Headers headers;
   std::string webhook = "/lark/events";
   bool has_encrypt_key = false;
+  std::vector<KnownFailure> known_failures;
+  /// Texts that no report may show.
+  std::vector<std::string> secrets;
+  std::optional<reports::Origin> origin;
 };
+
+/// How runs can be sped up.
+struct Pace {
+  unsigned jobs = 1;
+  bool reuses_processes = false;
+};
+
+enum class Process : std::uint8_t { fresh, perhaps_used };
 
 /// Something to judge.
 class Subject : io::Pinned {
@@ -103,7 +130,11 @@ class Subject : io::Pinned {
   virtual const Traits& traits() const = 0;
   /// Why it must skip the scenario, if it must.
   virtual std::optional<std::string> lacks(const scenario::Scenario& scenario) const = 0;
-  virtual std::unique_ptr<Driver> drive(const scenario::Scenario& scenario, std::uint64_t seed) = 0;
+  /// Builds it and plays its healthy control, the first time. Throws SubjectUnusable.
+  virtual Pace prepare() = 0;
+  /// From any thread, once it is prepared.
+  virtual std::unique_ptr<Driver> drive(const scenario::Scenario& scenario, std::uint64_t seed,
+                                        Process process) = 0;
 };
 
 }  // namespace quotasim::runner

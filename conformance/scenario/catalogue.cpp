@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <map>
 
-#include "conformance/scenario/built_in_files.hpp"
 #include "conformance/scenario/scenario_file.hpp"
 #include "recovery/io/document.hpp"
 
@@ -16,7 +16,7 @@ namespace fs = std::filesystem;
 namespace io = recovery::io;
 
 std::vector<Scenario> built_in(std::string_view selector) {
-  const bool is_exact = std::ranges::count(built_in_files(), selector, &BuiltInFile::name) != 0;
+  const bool is_exact = built_in_files().contains(selector);
   std::vector<Scenario> scenarios;
   for (const auto& [name, text] : built_in_files()) {
     if (is_exact ? name == selector : name.starts_with(selector)) {
@@ -38,7 +38,8 @@ std::vector<Scenario> from_folder(const fs::path& folder) try {
   for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder)) {
     // Editors and macOS leave hidden files beside the real ones.
     const bool hidden = entry.path().filename().string().starts_with('.');
-    if (entry.path().extension() == ".json" && !hidden && !entry.is_directory()) {
+    const bool is_schema = entry.path().string().ends_with(".schema.json");
+    if (entry.path().extension() == ".json" && !hidden && !is_schema && !entry.is_directory()) {
       files.push_back(entry.path());
     }
   }
@@ -63,10 +64,10 @@ std::vector<Scenario> select_one(const std::string& selector) {
   if (fs::exists(selector, unreadable) || selector.ends_with(".json")) return {from_file(selector)};
 
   std::vector<std::string_view> names;
-  for (const BuiltInFile& file : built_in_files()) {
+  for (const auto& [name, text] : built_in_files()) {
     for (std::size_t end = 0; end != std::string_view::npos;) {
-      end = file.name.find('/', end + 1);
-      names.push_back(file.name.substr(0, end));
+      end = name.find('/', end + 1);
+      names.push_back(name.substr(0, end));
     }
   }
   throw io::InputError(
@@ -74,6 +75,18 @@ std::vector<Scenario> select_one(const std::string& selector) {
 }
 
 }  // namespace
+
+const std::map<std::string_view, std::string_view>& built_in_files() {
+  static const auto by_name = [] {
+    static constexpr auto files = std::to_array<std::pair<std::string_view, std::string_view>>({
+#include "catalogue_files.inc"
+    });
+    std::map<std::string_view, std::string_view> texts;
+    for (const auto& [path, text] : files) texts.emplace(path.substr(0, path.rfind('.')), text);
+    return texts;
+  }();
+  return by_name;
+}
 
 std::vector<Scenario> select(std::span<const std::string> selectors) {
   if (selectors.empty()) return built_in("");

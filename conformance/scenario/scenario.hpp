@@ -158,6 +158,8 @@ struct Scenario {
   std::vector<Expectation> expectations;
   /// The rule that the library's baseline must break here, if any.
   std::string baseline_breaks;
+  /// Only for a story that no rule will judge: the calm at a worker's end, if not the usual.
+  std::optional<Duration> calm;
 
   bool has_control() const;
   /// The story without its blocking steps, in which every held request must be answered. If one of those

@@ -88,7 +88,8 @@ Scenario parse_scenario(std::string_view text, std::string source, std::string n
   if (root.find("start") != nullptr && root.find("steps") == nullptr) {
     root.fail("this is a subject file, and not a scenario; name it with --subject, --base or --head");
   }
-  root.allow_keys({"name", "title", "kind", "api", "seed", "given", "steps", "expect", "baseline"});
+  root.allow_keys(
+      {"$schema", "name", "title", "kind", "api", "seed", "given", "steps", "expect", "baseline"});
   Scenario scenario{.name = std::move(name),
                     .text = std::string(text),
                     .title = root["title"].nonempty_text(),

@@ -6,6 +6,7 @@
 #include "conformance/scenario/step_reader.hpp"
 #include "conformance/serve/sightings.hpp"
 #include "conformance/subjects/codex_bridge.hpp"
+#include "conformance/subjects/port.hpp"
 #include "conformance/subjects/scratch.hpp"
 #include "conformance/subjects/subject_file.hpp"
 #include "fixtures/made_up.hpp"
@@ -27,28 +28,11 @@ using io::Task;
 
 constexpr std::size_t step_limit = 100'000;
 
-/// Gives one port to whoever would take any.
-class FixedPort final : public io::Network {
- public:
-  FixedPort(io::Network& network, int port) : network_(network), port_(static_cast<std::uint16_t>(port)) {}
-
-  std::unique_ptr<io::Listener> listen(const io::Address& address) override {
-    return network_.listen({.port = address.port != 0 ? address.port : port_});
-  }
-  Task<io::Result<std::unique_ptr<io::Stream>>> connect(io::Address address) override {
-    return network_.connect(std::move(address));
-  }
-
- private:
-  io::Network& network_;
-  std::uint16_t port_;
-};
-
 /// The program under test is its user's to start and to stop.
 class HandsOff final : public runner::Driver {
  public:
   explicit HandsOff(const Options& options) : options_(options) {
-    int port = options.port;
+    std::uint16_t port = options.port;
     for (const Party party : {Party::runner, Party::upstream, Party::lark, Party::antigravity, Party::pool}) {
       if (port != 0) networks_.try_emplace(party, machine_.host().network, port++);
     }
@@ -64,6 +48,7 @@ class HandsOff final : public runner::Driver {
   io::Url subject_url() override { return {.address = options_.webhook.value_or(io::Url()).address}; }
   std::optional<io::Url> start_pool(const io::Url& /*upstream*/) override { return options_.relay; }
   Task<> advance(io::Duration duration) override { co_await machine_.host().clock.sleep(duration); }
+  Task<> idle() override { return io::forever(); }
 
   Task<> start(const runner::Surroundings& /*surroundings*/) override { refuse(); }
   void crash() override { refuse(); }
@@ -79,18 +64,16 @@ class HandsOff final : public runner::Driver {
 
   const Options& options_;
   io::real::Machine machine_{io::real::Machine::StopSignals::caught};
-  std::map<Party, FixedPort> networks_;
+  std::map<Party, subjects::FixedPort> networks_;
 
  public:
   io::TaskGroup codex_processes{machine_.host().clock};
 };
 
 runner::Traits traits_for(const Options& options) {
-  runner::Traits traits{.keys = {made_up::keys.begin(), made_up::keys.end()},
-                        .webhook = options.webhook.value_or(io::Url()).prefix,
-                        .has_encrypt_key = options.encrypts_events};
-  traits.headers.add("Authorization", fmt::format("Bearer {}", made_up::worker_token));
-  return traits;
+  return {.keys = {made_up::keys.begin(), made_up::keys.end()},
+          .webhook = options.webhook.value_or(io::Url()).prefix,
+          .has_encrypt_key = options.encrypts_events};
 }
 
 http::Response refuse(int status, std::string_view message) {

@@ -1,106 +1,89 @@
 #include "conformance/subjects/child.hpp"
 
-#include <fmt/core.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
 
-#include <csignal>
-#include <fstream>
-#include <iterator>
-
+#include "conformance/runner/interruption.hpp"
 #include "conformance/runner/subject.hpp"
+#include "conformance/subjects/keeper.hpp"
+#include "conformance/subjects/scratch.hpp"
 #include "recovery/io/race.hpp"
+#include "recovery/io/real/machine.hpp"
 
 namespace quotasim::subjects {
 namespace {
 
-std::set<int> our_children() {
-  std::ifstream list("/proc/thread-self/children");
-  return {std::istream_iterator<int>(list), std::istream_iterator<int>()};
-}
+using namespace std::chrono_literals;
 
-io::Task<> throw_if_interrupted(io::real::Machine& machine, io::Task<> task) {
-  const bool finished = co_await io::unless(machine.until_asked_to_stop(), std::move(task));
-  if (!finished) throw Interrupted();
-}
-
-io::Task<> await_build(Child& build) {
-  const int code = co_await build.finish();
-  if (code == 0) co_return;
-  throw runner::SubjectUnusable(fmt::format("its build ended with code {}{}", code, build.last_words()));
+io::Task<> await_exit(io::Clock& clock, const Child& child) {
+  while (!child.exit_code()) {
+    runner::throw_if_interrupted();
+    co_await clock.sleep(2ms);
+  }
 }
 
 }  // namespace
 
-Child::Child(const io::Host& host, io::Command command, const std::filesystem::path& folder,
-             std::string& output)
-    : clock_(host.clock), earlier_children_(our_children()), output_(output), tasks_(host.clock) {
-  // A descendant that leaves the process group then becomes our child when its parent dies.
-  ::prctl(PR_SET_CHILD_SUBREAPER, 1);
-  command.directory = folder;
+Child::Child(const io::Host& host, io::Command command, const std::string& preload, std::string& output)
+    : clock_(host.clock), output_(output), tasks_(host.clock) {
+  command.arguments.insert(command.arguments.begin(), {own_program(), keeper_command, preload});
   command.capture_errors = true;
   command.dies_with_parent = true;
   auto process = host.processes.spawn(command);
   if (!process) throw runner::SubjectUnusable(process.error());
   process_ = std::move(*process);
+  pid_ = std::stoi(io::real::pid_of(process_->id()));
   tasks_.spawn(keep_output());
   tasks_.spawn(watch_exit());
 }
 
 Child::~Child() {
   tasks_.cancel();
-  process_.reset();
-  for (bool found = true; found;) {
-    found = false;
-    for (const int pid : our_children()) {
-      if (earlier_children_.contains(pid) || ::kill(pid, SIGKILL) != 0) continue;
-      ::waitpid(pid, nullptr, 0);
-      found = true;
-    }
-  }
+  ::kill(pid_, keeper_kill_signal);
+  siginfo_t ended{};
+  ::waitid(P_PID, static_cast<id_t>(pid_), &ended, WEXITED | WNOWAIT);
+  catch_up();
 }
+
+bool Child::sleeps() const { return all_sleep_below(pid_); }
 
 io::Task<> Child::stop_politely() {
-  ::kill(-std::stoi(io::real::pid_of(id())), SIGTERM);
-  co_await io::within(clock_, std::chrono::seconds(1), process_->wait());
-}
-
-io::Task<int> Child::finish() {
-  process_->pipes().close_output();
-  return process_->wait();
+  ::kill(pid_, SIGTERM);
+  co_await io::within(clock_, 1s, process_->wait());
 }
 
 void Child::catch_up() {
   while (process_->pipes().try_read(output_)) trim_output();
 }
 
-std::string Child::last_words() {
-  catch_up();
-  constexpr std::size_t shown = 1500;
-  const std::string tail = output_.substr(output_.size() - std::min(output_.size(), shown));
-  return tail.empty() ? "" : "; its output ends:\n" + tail.substr(0, tail.find_last_not_of('\n') + 1);
-}
-
 io::Task<> Child::keep_output() {
   for (io::Result<> got; got; trim_output()) got = co_await process_->pipes().read(output_);
 }
 
-io::Task<> Child::watch_exit() { exit_code_ = co_await process_->wait(); }
+io::Task<> Child::watch_exit() {
+  exit_code_ = co_await process_->wait();
+  catch_up();
+}
 
 void Child::trim_output() {
   constexpr std::size_t limit = std::size_t{64} << 20U;
   if (output_.size() > limit) output_.erase(0, limit / 2);
 }
 
-void run_unless_interrupted(io::real::Machine& machine, io::Task<> task) {
-  machine.run(throw_if_interrupted(machine, std::move(task)));
+Finished run_to_end(io::Command command) {
+  io::real::Machine machine;
+  std::string output;
+  Child child(machine.host(), std::move(command), "", output);
+  child.close_input();
+  machine.run(await_exit(machine.host().clock, child));
+  return {.code = child.exit_code().value(), .output = output};
 }
 
-void run_build(const std::vector<std::string>& command, const std::filesystem::path& folder) {
-  io::real::Machine machine(io::real::Machine::StopSignals::caught);
-  std::string output;
-  Child build(machine.host(), {.arguments = command}, folder, output);
-  run_unless_interrupted(machine, await_build(build));
+std::string last_words_in(std::string_view output) {
+  constexpr std::size_t shown = 1500;
+  output = output.substr(0, output.find_last_not_of('\n') + 1);
+  // From the start of a line, so that no secret is cut and then goes unmasked.
+  if (output.size() > shown) output.remove_prefix(output.rfind('\n', output.size() - shown) + 1);
+  return output.empty() ? "" : "; its output ends:\n" + std::string(output);
 }
 
 }  // namespace quotasim::subjects

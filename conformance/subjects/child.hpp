@@ -1,9 +1,6 @@
 #pragma once
 
-#include <filesystem>
-#include <set>
-
-#include "recovery/io/real/machine.hpp"
+#include "recovery/io/host.hpp"
 #include "recovery/io/task_group.hpp"
 
 namespace quotasim::subjects {
@@ -14,21 +11,18 @@ namespace io = recovery::io;
 /// that it started.
 class Child : io::Pinned {
  public:
-  /// Throws runner::SubjectUnusable if it cannot be started.
-  Child(const io::Host& host, io::Command command, const std::filesystem::path& folder, std::string& output);
-
+  /// `preload` is for LD_PRELOAD.
+  Child(const io::Host& host, io::Command command, const std::string& preload, std::string& output);
   ~Child();
 
-  io::ProcessId id() const { return process_->id(); }
   std::optional<int> exit_code() const { return exit_code_; }
-  io::Task<int> finish();
+  /// Whether it waits for input or for time, and not for a core or a disk.
+  bool sleeps() const;
+  void close_input() { process_->pipes().close_output(); }
   /// Sends SIGTERM and waits a moment, so that it can flush what it has buffered.
   io::Task<> stop_politely();
-
   /// Takes in the output that has not been read yet.
   void catch_up();
-  /// The last lines of its output, worded to follow a message.
-  std::string last_words();
 
  private:
   io::Task<> keep_output();
@@ -36,19 +30,22 @@ class Child : io::Pinned {
   void trim_output();
 
   io::Clock& clock_;
-  std::set<int> earlier_children_;
   std::unique_ptr<io::Process> process_;
+  int pid_ = 0;
   std::string& output_;
   std::optional<int> exit_code_;
   io::TaskGroup tasks_;
 };
 
-/// The user asked us to stop. Unwinding ends the subject's processes and removes its scratch folder.
-class Interrupted : public std::exception {};
+struct Finished {
+  int code = 0;
+  std::string output;
+};
 
-void run_unless_interrupted(io::real::Machine& machine, io::Task<> task);
+/// Throws runner::Interrupted.
+Finished run_to_end(io::Command command);
 
-/// Throws runner::SubjectUnusable unless the command succeeds.
-void run_build(const std::vector<std::string>& command, const std::filesystem::path& folder);
+/// The last lines of a program's output, worded to follow a message.
+std::string last_words_in(std::string_view output);
 
 }  // namespace quotasim::subjects

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <csignal>
 #include <filesystem>
 #include <thread>
 
@@ -25,8 +26,8 @@ void copy_until_end(int from, int to) {
   for (ssize_t count = 0; (count = ::read(from, buffer.data(), buffer.size())) > 0;) {
     for (std::string_view rest(buffer.data(), static_cast<std::size_t>(count)); !rest.empty();) {
       const ssize_t written = ::write(to, rest.data(), rest.size());
-      if (written < 0) return;
-      rest.remove_prefix(static_cast<std::size_t>(written));
+      // A reader that has gone does not end Codex.
+      rest.remove_prefix(written < 0 ? rest.size() : static_cast<std::size_t>(written));
     }
   }
 }
@@ -48,8 +49,8 @@ io::Task<> accept_bridges(const runner::Surroundings& surroundings, std::unique_
 fs::path offer_codex(const io::Host& host, const runner::Surroundings& surroundings, const fs::path& folder,
                      io::TaskGroup& tasks) {
   std::unique_ptr<io::Listener> listener = host.network.listen({});
-  const std::string bridge = reports::shell_line(
-      {fs::read_symlink("/proc/self/exe"), codex_bridge_command, std::to_string(listener->address().port)});
+  const std::string bridge =
+      reports::shell_line({own_program(), codex_bridge_command, std::to_string(listener->address().port)});
   fs::path script = folder / "codex";
   write_file(script, fmt::format("#!/bin/sh\nunset LD_PRELOAD\nexec {}\n", bridge));
   fs::permissions(script, fs::perms::owner_all);
@@ -64,6 +65,7 @@ int run_codex_bridge(std::uint16_t port) {
   if (socket < 0 || ::connect(socket, reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0) {
     return 1;
   }
+  (void)std::signal(SIGPIPE, SIG_IGN);
   const int on = 1;
   ::setsockopt(socket, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
   std::thread([socket] {

@@ -3,28 +3,25 @@
 #include <filesystem>
 #include <map>
 
-#include "recovery/io/process.hpp"
+#include "recovery/io/time.hpp"
 
 namespace quotasim::subjects {
 
 /// Moves another process's clock with libfaketime. That can fail silently, as it does for Go and for static
-/// programs, so confirm each move before judging by it.
+/// programs, so confirm a move before judging by any.
 class FakeTime {
  public:
-  /// Throws runner::Unsupported if libfaketime is not installed.
-  explicit FakeTime(std::filesystem::path offset_file);
+  /// Keeps its files in that folder. Throws runner::Unsupported if a library is not installed.
+  explicit FakeTime(std::filesystem::path folder);
 
   /// For the process to start with.
   std::map<std::string, std::string> environment() const;
+  std::string preload() const;
   /// In whole milliseconds. It takes effect the next time that the process reads its clock.
   void set_ahead(recovery::io::Duration distance) const;
 
-  /// A killed process leaves libfaketime's shared memory behind, and a later one with its pid could not
-  /// start.
-  static void clean_up_after(const recovery::io::ProcessId& process);
-
  private:
-  std::filesystem::path offset_file_;
+  std::filesystem::path folder_;
 };
 
 }  // namespace quotasim::subjects

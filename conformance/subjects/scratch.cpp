@@ -30,4 +30,9 @@ void write_file(const fs::path& path, std::string_view text) {
   fs::rename(draft, path);
 }
 
+const fs::path& own_program() {
+  static const fs::path program = fs::read_symlink("/proc/self/exe");
+  return program;
+}
+
 }  // namespace quotasim::subjects

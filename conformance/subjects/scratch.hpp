@@ -22,4 +22,7 @@ class Scratch : recovery::io::Pinned {
 /// Makes its folders, and replaces the file in one step, so that no reader sees half of it.
 void write_file(const std::filesystem::path& path, std::string_view text);
 
+/// The file of `quotasim` itself.
+const std::filesystem::path& own_program();
+
 }  // namespace quotasim::subjects

@@ -1,6 +1,7 @@
 #include "conformance/subjects/simulated.hpp"
 
 #include "recovery/io/names.hpp"
+#include "recovery/io/race.hpp"
 #include "recovery/store/database.hpp"
 #include "sim/machine.hpp"
 
@@ -97,6 +98,8 @@ class SimulatedDriver final : public runner::Driver {
   }
 
   io::Task<> advance(io::Duration duration) override { co_await host(Party::runner).clock.sleep(duration); }
+
+  io::Task<> idle() override { return io::forever(); }
 
   io::Task<std::vector<history::Residue>> residue() override {
     std::vector<history::Residue> found{{.name = "its log", .bytes = machine(party_).log()},

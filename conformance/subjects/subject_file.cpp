@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "conformance/rules/rules.hpp"
+#include "conformance/runner/narration.hpp"
+#include "conformance/subjects/secrets.hpp"
 #include "fixtures/made_up.hpp"
 #include "recovery/io/document.hpp"
 
@@ -55,20 +57,29 @@ class ProgramReader {
 
   Program read() && {
     if (root_.find("steps") != nullptr) root_.fail("this is a scenario, and not a subject file");
-    root_.allow_keys({"name", "kind", "build", "start", "files", "env", "ready", "idle", "headers", "apis",
-                      "promises", "steward", "app", "webhook", "exact"});
+    root_.allow_keys({"$schema", "name",  "kind",    "build",   "start", "files",    "credential_files",
+                      "env",     "ready", "idle",    "headers", "apis",  "promises", "known_failures",
+                      "steward", "app",   "webhook", "exact",   "jobs",  "reuse"});
     program_.kind = root_["kind"].choice<Kind>();
-    program_.folder = fs::absolute(file_).parent_path();
+    program_.folder = fs::absolute(file_).lexically_normal().parent_path();
     known_ = variables_of(program_.kind);
     program_.start = command(root_["start"]);
     if (const Field* build = root_.find("build")) program_.build = build_command(*build);
     for (const Field& entry : members("env")) read_environment_entry(entry);
+    for (const Field& entry : members("headers")) read_header(entry);
     for (const Field& entry : members("files")) read_template(entry);
+    for (const Field& name : items("credential_files"))
+      program_.credential_files.insert(path_in_work(name.text(), name));
+    if (const Field* jobs = root_.find("jobs")) program_.jobs = jobs->integer(1, 1024);
+    root_.read("reuse", program_.is_reusable);
     read_path("ready", program_.ready_path);
     read_path("idle", program_.idle_path);
     root_.read("steward", program_.has_steward_path);
     if (const Field* apis = root_.find("apis")) read_apis(*apis);
     read_traits(program_.traits);
+    program_.traits.secrets = secrets_of(program_);
+    program_.traits.origin = {
+        .folder = program_.folder, .build = shown(program_.build), .start = shown(program_.start)};
     return std::move(program_);
   }
 
@@ -76,6 +87,32 @@ class ProgramReader {
   std::span<const Field> members(std::string_view key) const {
     const Field* object = root_.find(key);
     return object != nullptr ? std::span(object->members()) : std::span<const Field>();
+  }
+
+  std::span<const Field> items(std::string_view key) const {
+    const Field* list = root_.find(key);
+    return list != nullptr ? std::span(list->items()) : std::span<const Field>();
+  }
+
+  std::vector<std::string> shown(std::vector<std::string> words) const {
+    for (std::string& word : words) word = runner::masked(std::move(word), program_.traits.secrets);
+    return words;
+  }
+
+  static runner::KnownFailure read_known_failure(const Field& entry) {
+    entry.allow_keys({"scenario", "api", "rules", "reason"});
+    runner::KnownFailure known{.reason = entry["reason"].nonempty_text()};
+    const Field& names = entry["scenario"];
+    for (const Field& name : names.is_text() ? std::span(&names, 1) : std::span(names.items())) {
+      known.scenarios.insert(name.nonempty_text());
+    }
+    entry.read("api", known.api);
+    Words rule_names{reports::expectation_rule};
+    for (const rules::Rule& rule : rules::all_rules()) rule_names.push_back(rule.name);
+    if (const Field* rules = entry.find("rules")) {
+      for (const Field& rule : rules->items()) known.rules.emplace(rule_names[rule.one_of(rule_names)]);
+    }
+    return known;
   }
 
   void read_traits(runner::Traits& traits) {
@@ -88,11 +125,8 @@ class ProgramReader {
     read_path("webhook", traits.webhook);
     traits.has_encrypt_key = program_.variables_used.contains("lark_encrypt_key");
     if (const Field* promises = root_.find("promises")) traits.promises = read_promises(*promises);
-    for (const Field& entry : members("headers")) {
-      const io::http::Header header{.name = entry.key(), .value = with_fixed_values(entry)};
-      if (!header.well_formed()) entry.fail("a header cannot hold this name or value");
-      traits.headers.add(header.name, header.value);
-    }
+    std::ranges::transform(items("known_failures"), std::back_inserter(traits.known_failures),
+                           read_known_failure);
     // Only the keys that a relay was given count as keys that it could have used.
     for (std::size_t key = 0; key < made_up::keys.size(); ++key) {
       if (program_.kind == Kind::worker || program_.variables_used.contains(fmt::format("key{}", key + 1))) {
@@ -123,11 +157,13 @@ class ProgramReader {
     return field.text();
   }
 
-  std::string with_fixed_values(const Field& field) {
-    const Variables fixed = fixed_variables();
-    Words known;
-    for (const auto& [name, value] : fixed) known.push_back(name);
-    return expand(text_with_variables(field, known), fixed);
+  void read_header(const Field& entry) {
+    // The clients are made before a worker's fakes have their addresses.
+    Words known = known_;
+    for (const char* name : {"lark", "antigravity", "codex", "relay"}) std::erase(known, name);
+    const io::http::Header header{.name = entry.key(), .value = text_with_variables(entry, known)};
+    if (!header.well_formed()) entry.fail("a header cannot hold this name or value");
+    program_.headers[header.name] = header.value;
   }
 
   static void require_words(const Field& list) {
@@ -156,11 +192,16 @@ class ProgramReader {
     program_.environment[entry.key()] = text_with_variables(entry, known_);
   }
 
-  void read_template(const Field& entry) {
-    const fs::path target = fs::path(entry.key()).lexically_normal();
-    if (target.is_absolute() || !target.has_filename() || *target.begin() == ".." || target == ".") {
-      entry.fail("the key must be a file's path inside ${work}");
+  static fs::path path_in_work(const std::string& text, const Field& place) {
+    fs::path path = fs::path(text).lexically_normal();
+    if (path.is_absolute() || !path.has_filename() || *path.begin() == ".." || path == ".") {
+      place.fail("this must be a file's path inside ${work}");
     }
+    return path;
+  }
+
+  void read_template(const Field& entry) {
+    const fs::path target = path_in_work(entry.key(), entry);
     const fs::path source = file_.parent_path() / entry.nonempty_text();
     std::string text;
     try {

@@ -22,13 +22,21 @@ struct Program {
   std::vector<std::string> build;
   std::vector<std::string> start;
   std::map<std::string, std::string> environment;
+  std::map<std::string, std::string> headers;
   /// The text of each file to write, by its path in ${work}.
   std::map<std::string, std::string> files;
+  /// Those in ${work} in which it may keep its keys.
+  std::set<std::string> credential_files;
   std::string ready_path;
   std::string idle_path;
   /// Absent if the file does not say, and the healthy control is to find out.
   std::optional<std::set<history::Api>> apis;
   bool has_steward_path = false;
+  /// Absent if the healthy control is to find out.
+  std::optional<unsigned> jobs;
+  std::optional<bool> is_reusable;
+  /// Whether long waits are sat out if its clock cannot be moved.
+  bool waits_for_real = false;
   std::set<std::string, std::less<>> variables_used;
 };
 

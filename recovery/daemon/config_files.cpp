@@ -18,7 +18,7 @@ class ConfigFile {
       : root_(Field::read_file(file)), folder_(fs::absolute(file).parent_path()), secrets_(folder_) {}
 
   Setup<relay::Config> as_relay() {
-    root_.allow_keys({"listen", "upstream", "ca_file", "state", "keys", "consumers", "limits"});
+    root_.allow_keys({"$schema", "listen", "upstream", "ca_file", "state", "keys", "consumers", "limits"});
     relay::Config config{.listen = listen_address(Service::relay),
                          .upstream = url_in(root_["upstream"]),
                          .keys = read_keys(root_["keys"]),
@@ -35,8 +35,8 @@ class ConfigFile {
   }
 
   Setup<worker::Config> as_worker() {
-    root_.allow_keys({"listen", "state", "workspace", "app_token_env", "app_token_file", "ca_file", "lark",
-                      "antigravity", "codex", "relay", "policy", "limits"});
+    root_.allow_keys({"$schema", "listen", "state", "workspace", "app_token_env", "app_token_file", "ca_file",
+                      "lark", "antigravity", "codex", "relay", "policy", "limits"});
     const fs::path workspace = path_in(root_["workspace"]);
     if (!is_folder(workspace)) root_["workspace"].fail(workspace.string() + " is not a folder");
     worker::Config config{.listen = listen_address(Service::worker),

@@ -1,0 +1,5 @@
+"""See base.py."""
+
+
+class MicrosoftSSO:
+    pass

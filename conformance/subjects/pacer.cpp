@@ -1,0 +1,92 @@
+#include "conformance/subjects/pacer.hpp"
+
+#include <algorithm>
+
+#include "conformance/runner/interruption.hpp"
+
+namespace quotasim::subjects {
+namespace {
+
+using namespace std::chrono_literals;
+using io::Task;
+
+/// It may be waiting for something that we cannot see, such as its database.
+constexpr io::Duration quiet_spell = 100ms;
+/// A process that never sleeps must not keep the run from ending.
+constexpr io::Duration settle_limit = 3s;
+constexpr io::Duration look_interval = 1ms;
+
+constexpr io::Duration shortest_hop = 100ms;
+/// A worker acts on its own timers, and must get to do so in their order. A relay mostly waits for requests.
+constexpr io::Duration longest_worker_hop = 30s;
+constexpr io::Duration longest_relay_hop = 1h;
+/// A hop ends this much before a fake's timer, so that the subject's earlier timers come first.
+constexpr io::Duration lead = 20ms;
+
+bool is_an_act(const history::Event& event) {
+  const auto is_routine = []<class Fact>(const Fact&) {
+    return boost::mp11::mp_contains<
+        std::tuple<history::Bytes, history::ContextRead, history::MessageFetched, history::ChatListed,
+                   history::CapacityReported, history::RequestRead>,
+        Fact>::value;
+  };
+  return !std::visit(is_routine, event.fact);
+}
+
+}  // namespace
+
+Task<> Pacer::advance_to(io::Instant end) {
+  while (clock_.now() < end) {
+    if (instance_.can_jump() && end > clock_.now() + shortest_hop) co_await settle();
+    co_await move_towards(end);
+  }
+  co_await settle();
+}
+
+Task<> Pacer::move_towards(io::Instant end) {
+  const io::Instant now = clock_.now();
+  const io::Instant next_due = clock_.alarms().next_due();
+  // A timer of the subject's is late by at most this part of the time since the last act.
+  const int parts = surroundings_.stalling() ? 8 : 3;
+  const io::Duration hop = std::clamp<io::Duration>(
+      (now - last_act_at_) / parts, shortest_hop,
+      instance_.program().kind == scenario::Kind::worker ? longest_worker_hop : longest_relay_hop);
+  const io::Instant landing = std::min({end, now + hop, next_due - lead});
+  if (instance_.can_jump() && end > now + shortest_hop && landing > now && !instance_.is_starting()) {
+    co_await instance_.jump(landing - now);
+  } else {
+    co_await clock_.sleep(std::min(end, std::clamp(next_due, now + look_interval, now + shortest_hop)) - now);
+    runner::throw_if_interrupted();
+    instance_.require_life();
+  }
+}
+
+bool Pacer::take_in_events() {
+  const auto events = surroundings_.recorder.history().events();
+  const auto news = events.subspan(std::exchange(events_seen_, events.size()));
+  if (std::ranges::any_of(news, is_an_act)) {
+    last_act_at_ = clock_.now();
+    last_act_really_at_ = instance_.real_now();
+  }
+  return !news.empty();
+}
+
+// Two calm looks in a row, because one thread can wake another that was looked at before it.
+Task<> Pacer::settle() {
+  io::Instant deadline = instance_.real_now() + settle_limit;
+  for (int calm_looks = 0; calm_looks < 2 && instance_.real_now() < deadline;) {
+    co_await clock_.sleep(look_interval);
+    runner::throw_if_interrupted();
+    instance_.require_life();
+    if (instance_.is_starting()) deadline = instance_.real_now() + settle_limit;
+    bool is_calm = !take_in_events() && !instance_.is_starting();
+    const io::Duration spell_left = last_act_really_at_ + quiet_spell - instance_.real_now();
+    if (is_calm && spell_left > 0s) {
+      is_calm = co_await instance_.says_it_is_idle();
+      if (!is_calm) co_await clock_.sleep(std::min<io::Duration>(spell_left, 10ms));
+    }
+    calm_looks = is_calm && instance_.sleeps() ? calm_looks + 1 : 0;
+  }
+}
+
+}  // namespace quotasim::subjects
