@@ -1,10 +1,14 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(quotasim VERSION 0.3.0 LANGUAGES CXX
         DESCRIPTION "Conformance harness for quota failover in LLM relays and chat agents")
 
 set(CMAKE_CXX_STANDARD 23)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16)
+  message(FATAL_ERROR "quotasim needs GCC 16 or later, and this is ${CMAKE_CXX_COMPILER_VERSION}")
+endif()
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 option(QUOTASIM_PROGRAMS "Build quotasim and recoveryd, and not only the libraries" ${PROJECT_IS_TOP_LEVEL})
 option(QUOTASIM_TESTS "Build the tests" OFF)

@@ -1,4 +1,4 @@
-.PHONY: all recoveryd proof test test-real gate fuzz mutants clean
+.PHONY: all recoveryd proof test test-real test-install gate bench package fuzz mutants clean
 CONFIGURE = cmake --preset default --log-level=WARNING $(CMAKE_FLAGS)
 FOR = 10m
 # A sweep of the whole catalogue takes minutes. These hold each route, the reply and each kind of stream error.
@@ -23,10 +23,10 @@ test:
 	@ctest --test-dir build --parallel $$(nproc) --progress --output-on-failure --no-tests=error
 
 test-real: all node_modules
+	@.ci/install real
 	@conformance/real/run $(ONLY)
 
 node_modules: package-lock.json
-	@.ci/install real
 	@npm ci --ignore-scripts --no-audit --no-fund --loglevel=error
 	@touch $@
 
@@ -34,6 +34,20 @@ gate: proof
 	@build/bin/quotasim run --seed 2 --out build/gate/catalogue
 	@build/bin/quotasim sweep $(SWEEP) --out build/gate/sweep
 	@build/bin/quotasim explore --runs 10000 --out build/gate/explore
+
+bench:
+	@.ci/install build bench
+	@$(CONFIGURE) -DQUOTASIM_BENCHMARKS=ON >/dev/null
+	@cmake --build build --target quotasim-bench
+	@build/bin/quotasim-bench $(if $(ONLY),--benchmark_filter='$(ONLY)')
+
+package: all
+	@.ci/install package
+	@cmake --build build
+	@cpack --config build/CPackConfig.cmake
+
+test-install: package
+	@conformance/install/run
 
 fuzz:
 	@.ci/install build fuzz

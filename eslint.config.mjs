@@ -5,5 +5,6 @@ export default [
   { ignores: ["build/"] },
   js.configs.recommended,
   { files: ["**/*.mjs"], languageOptions: { globals: globals.node } },
-  { files: ["reports/**/*.js", "reports/**/*.test.mjs"], languageOptions: { globals: globals.browser } },
+  // The page's scripts are joined into one.
+  { files: ["reports/page/*.js"], languageOptions: { sourceType: "script", globals: globals.browser } },
 ];

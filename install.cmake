@@ -14,6 +14,12 @@ install(FILES quotasim-config.cmake ${PROJECT_BINARY_DIR}/quotasim-config-versio
 if(NOT QUOTASIM_PROGRAMS)
   return()
 endif()
+# A system's own C++ library may be older than the compiler's. The sanitizers need the shared one.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  foreach(program quotasim recoveryd)
+    target_link_options(${program} PRIVATE -static-libstdc++ -static-libgcc)
+  endforeach()
+endif()
 install(TARGETS quotasim recoveryd RUNTIME DESTINATION bin COMPONENT programs)
 install(TARGETS quotasim_waker LIBRARY DESTINATION lib/quotasim COMPONENT programs)
 install(FILES scenarios/scenario.schema.json conformance/subjects/subject.schema.json reports/result.schema.json

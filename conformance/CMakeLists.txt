@@ -64,10 +64,14 @@ if(QUOTASIM_FUZZERS)
 endif()
 
 quotasim_test(conformance_test
-  SOURCES cli/campaigns_test.cpp cli/cli_test.cpp explore/properties_test.cpp fuzz/inputs_test.cpp
+  SOURCES cli/campaigns_test.cpp cli/cli_test.cpp cli/programs_test.cpp explore/properties_test.cpp
+          fuzz/inputs_test.cpp revisions/revisions_test.cpp
           rules/rules_test.cpp runner/catalogue_test.cpp runner/coverage_test.cpp
           runner/runner_test.cpp
   USES quotasim_fuzz rapidcheck)
 set(QUOTASIM_CATALOGUE_SEEDS 200 CACHE STRING "How many seeds the tests give each scenario and each property")
+set(QUOTASIM_REAL_WORKER_SCENARIOS worker CACHE STRING "Which scenarios the tests play on real workers")
+set_source_files_properties(cli/programs_test.cpp PROPERTIES
+  COMPILE_DEFINITIONS REAL_WORKER_SCENARIOS="${QUOTASIM_REAL_WORKER_SCENARIOS}")
 set_source_files_properties(explore/properties_test.cpp runner/catalogue_test.cpp PROPERTIES
   COMPILE_DEFINITIONS CATALOGUE_SEEDS=${QUOTASIM_CATALOGUE_SEEDS})

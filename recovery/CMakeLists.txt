@@ -15,7 +15,7 @@ quotasim_library(recovery EXPORT recovery
           worker/intake.cpp worker/metadata.cpp worker/outcome.cpp worker/planner.cpp worker/policy.cpp
           worker/queue.cpp worker/scheduler.cpp worker/store.cpp worker/views.cpp worker/worker.cpp
           daemon/antigravity_finder.cpp daemon/config_files.cpp daemon/secrets.cpp daemon/status.cpp
-  USES recovery_io SQLite::SQLite3 ZLIB::ZLIB)
+  USES recovery_io SQLite3::SQLite3 ZLIB::ZLIB)
 
 if(QUOTASIM_PROGRAMS)
   add_executable(recoveryd daemon/main.cpp)

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <pugixml.hpp>
-#include <sstream>
 
 #include "reports/text.hpp"
 
@@ -10,6 +9,13 @@ namespace quotasim::reports {
 namespace {
 
 using Standing = Digest::Standing;
+
+struct TextWriter final : pugi::xml_writer {
+  void write(const void* bytes, std::size_t size) override {
+    text.append(static_cast<const char*>(bytes), size);
+  }
+  std::string text;
+};
 
 // XML has no way to write most control characters, nor bytes that are not UTF-8.
 void set(pugi::xml_node node, const char* name, std::string_view value) {
@@ -51,9 +57,9 @@ std::string to_junit(const Digest& digest) {
   suite.append_attribute("skipped") = count(Standing::skipped);
   set(suite, "time", "0");
   for (const Digest::Case& one : digest.cases) add_case(suite, one);
-  std::ostringstream text;
-  document.save(text, "  ");
-  return std::move(text).str();
+  TextWriter writer;
+  document.save(writer, "  ");
+  return std::move(writer.text);
 }
 
 }  // namespace quotasim::reports

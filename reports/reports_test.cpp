@@ -1,6 +1,11 @@
 #include <gmock/gmock.h>
 
+#include <pugixml.hpp>
+
+#include "reports/html.hpp"
 #include "reports/json_report.hpp"
+#include "reports/junit.hpp"
+#include "reports/markdown.hpp"
 #include "reports/terminal.hpp"
 #include "reports/text.hpp"
 
@@ -57,6 +62,36 @@ TEST(Text, ColumnsLineUpWithWideLetters) {
   Page page(false);
   page.table({{{"答案"}, {"x"}}, {{"é"}, {"y"}}});
   EXPECT_EQ(page.text(), "答案  x\né     y\n");
+}
+
+TEST(Junit, FailsJustWhatDecidesTheExitCodeAndKeepsTextAsText) {
+  RunResult hostile = breaking("a");
+  hostile.scenario = "]]></testcase>\x01\xff\xef\xbf\xbf答";
+  hostile.output = hostile.scenario;
+  RunResult known = breaking("a");
+  known.known_failure = "why";
+  const RunReport report{.results = {hostile, known, with(Verdict::inconclusive), with(Verdict::skipped)}};
+  pugi::xml_document document;
+  ASSERT_TRUE(document.load_string(to_junit(digest_of(report)).c_str()));
+  for (const char* kind : {"//failure", "//error", "//skipped"})
+    EXPECT_EQ(document.select_nodes(kind).size(), 1) << kind;
+  EXPECT_STREQ(document.select_node("//testcase/@name").attribute().value(),
+               R"(]]></testcase>\x01\xff\uffff答)");
+}
+
+TEST(Markdown, KeepsTextInCodeAndStaysShort) {
+  RunResult hostile = breaking("a");
+  hostile.scenario = "`` @all\n# <b>";
+  hostile.title = "````";
+  const std::string text = to_markdown(digest_of(RunReport{.results = std::vector(10'000, hostile)}));
+  EXPECT_THAT(text, HasSubstr(R"(#### ``` `` @all\n# <b> ``` ` FAIL a `)"));
+  EXPECT_THAT(text, HasSubstr("`````text\n````\n"));
+  EXPECT_THAT(text, HasSubstr("more, which are in the full report"));
+  EXPECT_LT(text.size(), 65'536);
+}
+
+TEST(Html, CannotBeEndedByItsData) {
+  EXPECT_THAT(to_html(R"("</script><!--")"), HasSubstr(R"("\u003c/script>\u003c!--")"));
 }
 
 }  // namespace

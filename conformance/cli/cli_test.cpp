@@ -9,9 +9,6 @@ using testing::ContainsRegex;
 using testing::HasSubstr;
 using testing::Not;
 
-constexpr const char* relay_subject = SOURCE_DIR "/conformance/subjects/recoveryd/relay.json";
-constexpr const char* worker_subject = SOURCE_DIR "/conformance/subjects/recoveryd/worker.json";
-
 TEST_F(Cli, CompareProvesTheFixesAndWritesItsResult) {
   EXPECT_EQ(shell("quotasim compare --out 'my results'"), 0);
   EXPECT_THAT(read("out"),
@@ -111,100 +108,6 @@ TEST_F(Cli, ABadSubjectIsRefusedWithItsPlaceAndCause) {
   EXPECT_THAT(subject_refusal(R"(, "files": {"../x": "t"})"), HasSubstr("inside ${work}"));
   write("t", "literal $${HOME}\n port ${prot}");
   EXPECT_THAT(subject_refusal(R"(, "files": {"x": "t"})"), HasSubstr("t:2:7: unknown variable ${prot}"));
-}
-
-TEST_F(Cli, ASubjectThatDoesNotBuildOrStartGetsNoVerdict) {
-  write_relay_subject(R"(["sh", "-c", "echo out of cheese; exit 4"])");
-  EXPECT_EQ(shell("quotasim run relay --subject g.json"), 3);
-  EXPECT_THAT(read("err"), AllOf(HasSubstr("exited with code 4"), HasSubstr("out of cheese")));
-  write("g.json", R"({"kind": "relay", "start": ["false"]})");
-  EXPECT_EQ(shell("quotasim run --subject g.json"), 3);
-  EXPECT_THAT(read("err"), HasSubstr("never told ${port}"));
-  write_relay_subject(R"(["true"])", R"(, "build": ["false"])");
-  EXPECT_EQ(shell("quotasim run relay --subject g.json"), 3);
-  EXPECT_THAT(read("err"), HasSubstr("its build ended with code 1"));
-  EXPECT_EQ(shell("quotasim run worker --subject g.json"), 3);
-  EXPECT_THAT(read("out"), HasSubstr("skipped: it is not a worker"));
-}
-
-TEST_F(Cli, ASubjectThatIsSetUpWronglyIsToldWhyAndNotJudged) {
-  write_relay_subject(
-      R"(["env", "KEY_1=a", "KEY_2=b", "recoveryd", "relay", "--config", "${work}/relay.json"])",
-      R"(, "promises": "all")");
-  EXPECT_EQ(shell("quotasim run relay --subject g.json"), 3);
-  EXPECT_THAT(read("err"), HasSubstr("answers POST /v1/responses with HTTP 401"));
-}
-
-TEST_F(Cli, NothingThatASubjectStartedOutlivesAHangUp) {
-  write_relay_subject(R"(["sh", "-c", "setsid sh -c 'echo $$ >pid; exec sleep 600' & wait"])");
-  EXPECT_EQ(shell("mkdir tmp; TMPDIR=tmp quotasim run relay --subject g.json & until test -s pid; do sleep "
-                  "0.01; done; kill -HUP $!; wait $!"),
-            130);
-  EXPECT_EQ(shell("test ! -e /proc/$(cat pid) && rmdir tmp"), 0);
-}
-
-class CliOnEachApi : public Cli, public testing::WithParamInterface<std::string> {};
-
-TEST_P(CliOnEachApi, TheRealRelayPassesTheRelayScenarios) {
-  EXPECT_EQ(shell("quotasim run relay --api " + GetParam() + " --subject '" + relay_subject + "' >all"), 0)
-      << read("all") << read("err");
-  shell("grep skipped: all | grep -v 'only the simulator can'");
-  EXPECT_EQ(read("out"), "");
-}
-
-INSTANTIATE_TEST_SUITE_P(Real, CliOnEachApi, testing::Values("responses", "chat"),
-                         [](const auto& instance) { return instance.param; });
-
-TEST_F(Cli, ARelayIsJudgedOnTheApisThatItAnswers) {
-  // It forwards Responses only, and reads a whole answer before it passes any on.
-  write("relay.pl", R"(use IO::Socket::INET;
-    my ($port, $upstream, $key) = @ARGV;
-    my $server = IO::Socket::INET->new(LocalAddr => "127.0.0.1:$port", Listen => 5, ReuseAddr => 1);
-    $SIG{PIPE} = 'IGNORE';
-    while (my $client = $server->accept) {
-      my $head = do { local $/ = "\r\n\r\n"; <$client> };
-      read $client, my $body, ($head =~ /Content-Length: (\d+)/)[0] // 0;
-      if ($head !~ m{^POST /v1/responses}) { print $client "HTTP/1.1 404 No\r\nConnection: close\r\n\r\n"; next }
-      my $call = IO::Socket::INET->new($upstream =~ s{http://}{}r);
-      print $call $head =~ s/\r\n/\r\nConnection: close\r\nAuthorization: Bearer $key\r\n/r, $body;
-      print {$client} readline $call;
-    })");
-  const std::string subject =
-      R"({"kind": "relay", "promises": "all", "start": ["perl", "relay.pl", "${port}", "${upstream}", "${key1}"])";
-  write("g.json", subject + "}");
-  EXPECT_EQ(shell("quotasim run relay/stream/pause relay/client/leaves-before-headers --subject g.json"), 1);
-  EXPECT_THAT(read("out"), AllOf(ContainsRegex("pause .responses. +FAIL incremental-delivery\n"),
-                                 ContainsRegex("headers .responses. +FAIL cancel-upstream\n"),
-                                 ContainsRegex("pause .chat. +skipped: it answers nothing on this API")));
-  write("g.json", subject + R"(, "apis": ["responses", "chat"]})");
-  EXPECT_EQ(shell("quotasim run relay --subject g.json"), 3);
-  EXPECT_THAT(read("err"), AllOf(HasSubstr("on the chat API"), HasSubstr("HTTP 404")));
-}
-
-TEST_F(Cli, TheRealWorkerRecoversAfterAJumpOfItsClock) {
-  EXPECT_EQ(shell(std::string("quotasim run worker/antigravity-quota/recovers "
-                              "worker/codex-quota/steward-api-pool --subject '") +
-                  worker_subject + "'"),
-            0)
-      << read("out") << read("err");
-  EXPECT_THAT(read("out"), HasSubstr("OK: 2 passed (seed"));
-}
-
-TEST_F(Cli, ARealSubjectIsJudgedByWhatItWritesAndWhatItPromises) {
-  // This one forgets its cooldowns at each start, and prints a key.
-  const std::string start =
-      R"(["sh", "-c", "echo $KEY_2; rm -f $0/relay.db*; exec recoveryd relay --config $0/relay.json", "${work}"])";
-  write_relay_subject(start, R"(, "promises": ["key-cooldown"])");
-  EXPECT_EQ(shell("quotasim run relay/pool/rests-and-returns --subject g.json"), 1);
-  EXPECT_THAT(read("out"), AllOf(HasSubstr("FAIL key-cooldown, private-key-owner\n"),
-                                 HasSubstr("note on quota-feedback")));
-}
-
-TEST_F(Cli, AClockThatDoesNotMoveIsNotJudgedBy) {
-  write_relay_subject(
-      R"(["env", "-u", "LD_PRELOAD", "recoveryd", "relay", "--config", "${work}/relay.json"])");
-  EXPECT_EQ(shell("quotasim run relay/pool/rests-and-returns --subject g.json"), 3);
-  EXPECT_THAT(read("out"), HasSubstr("skipped: its clock does not follow"));
 }
 
 }  // namespace

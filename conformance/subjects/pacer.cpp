@@ -17,9 +17,9 @@ constexpr io::Duration settle_limit = 3s;
 constexpr io::Duration look_interval = 1ms;
 
 constexpr io::Duration shortest_hop = 100ms;
-/// A worker acts on its own timers, and must get to do so in their order. A relay mostly waits for requests.
+/// A worker may count its polls, so its hops stay short for as long as it could still be at work.
 constexpr io::Duration longest_worker_hop = 30s;
-constexpr io::Duration longest_relay_hop = 1h;
+constexpr io::Duration busy_time = 20min;
 /// A hop ends this much before a fake's timer, so that the subject's earlier timers come first.
 constexpr io::Duration lead = 20ms;
 
@@ -48,9 +48,10 @@ Task<> Pacer::move_towards(io::Instant end) {
   const io::Instant next_due = clock_.alarms().next_due();
   // A timer of the subject's is late by at most this part of the time since the last act.
   const int parts = surroundings_.stalling() ? 8 : 3;
-  const io::Duration hop = std::clamp<io::Duration>(
-      (now - last_act_at_) / parts, shortest_hop,
-      instance_.program().kind == scenario::Kind::worker ? longest_worker_hop : longest_relay_hop);
+  const io::Duration calm = now - last_act_at_;
+  io::Duration hop = std::max(calm / parts, shortest_hop);
+  if (instance_.program().kind == scenario::Kind::worker && calm < busy_time)
+    hop = std::min(hop, longest_worker_hop);
   const io::Instant landing = std::min({end, now + hop, next_due - lead});
   if (instance_.can_jump() && end > now + shortest_hop && landing > now && !instance_.is_starting()) {
     co_await instance_.jump(landing - now);

@@ -13,7 +13,11 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
+#include <climits>
+#include <cstdlib>
+#include <cstring>
 #include <ctime>
 
 namespace {
@@ -85,6 +89,22 @@ int for_milliseconds(int limit, Wait wait) {
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): the C library's names are reserved
 extern "C" {
+
+// libfaketime looks up its file's name at each reading, and a program such as nginx empties its environment.
+char* getenv(const char* name) noexcept {
+  static char* offset_file = nullptr;
+  const std::size_t length = std::strlen(name);
+  const bool is_offset_file = std::strcmp(name, "FAKETIME_TIMESTAMP_FILE") == 0;
+  if (is_offset_file && offset_file != nullptr) return offset_file;
+  for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
+    if (std::strncmp(*entry, name, length) != 0 || (*entry)[length] != '=') continue;
+    // A copy, since a program that sets its title writes over the original.
+    static std::array<char, PATH_MAX> copy;
+    if (is_offset_file) offset_file = std::strncpy(copy.data(), *entry + length + 1, copy.size() - 1);
+    return *entry + length + 1;
+  }
+  return nullptr;
+}
 
 int clock_nanosleep(clockid_t clock, int flags, const timespec* time, timespec* rest) {
   const bool is_absolute = (flags & TIMER_ABSTIME) != 0;

@@ -25,22 +25,22 @@ class StreamObserver final : public BodyObserver {
  private:
   enum class Place : std::uint8_t { field_name, data, other_field };
 
+  /// Passes over the frames that cannot be errors, and gives the others to `read`.
+  void skim(std::string_view bytes, io::WallTime now);
+  /// Follows the lines, and parses each frame.
+  void read(std::string_view bytes, io::WallTime now);
   void take_line_part(std::string_view part);
-  void take_data(std::string_view data);
-  std::optional<Refusal> end_line(io::WallTime now);
-  std::optional<Refusal> end_frame(io::WallTime now);
-  void parse_held_data();
+  void end_line(io::WallTime now);
 
+  /// From the start of a frame, while nothing in it has given cause to read it.
+  std::string skimmed_;
+  bool is_inside_read_frame_ = false;
   Place place_ = Place::field_name;
   std::string field_name_;
   bool first_line_ = true;
   bool after_carriage_return_ = false;
-  bool reported_ = false;
-  /// A small frame waits here, because most can be dismissed without parsing. A large one is parsed as it
-  /// comes.
-  std::string held_data_;
-  bool parsing_ = false;
   std::optional<ErrorReader> reader_;
+  std::optional<Refusal> found_;
 };
 
 }  // namespace recovery::relay

@@ -99,7 +99,8 @@ def run(message: str, text: str) -> str | None:
 def work() -> None:
     while True:
         news.clear()
-        waiting = sql("SELECT id, text, cascade FROM messages WHERE state = 'open' ORDER BY cascade IS NULL, written_at")
+        waiting = sql("SELECT id, text, cascade FROM messages WHERE state = 'open' "
+                      "ORDER BY cascade IS NULL, written_at")
         if not waiting:
             news.wait()
             continue
