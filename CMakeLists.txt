@@ -13,6 +13,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 option(QUOTASIM_PROGRAMS "Build quotasim and recoveryd, and not only the libraries" ${PROJECT_IS_TOP_LEVEL})
 option(QUOTASIM_TESTS "Build the tests" OFF)
 option(QUOTASIM_BENCHMARKS "Build the benchmarks" OFF)
+option(QUOTASIM_MIMALLOC "Give the harness a faster allocator, which the sanitizers cannot watch" ON)
 option(QUOTASIM_FUZZERS "Build the libFuzzer targets, which needs clang" OFF)
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CXX_FLAGS)
   set(CMAKE_CXX_FLAGS -O2)
@@ -46,6 +47,21 @@ endif()
 
 include(GNUInstallDirs)
 
+# Most of a file's time to compile goes to these.
+set(standard_headers
+  <algorithm> <array> <chrono> <coroutine> <expected> <filesystem> <functional> <list> <map> <memory> <optional>
+  <set> <span> <string> <variant> <vector>)
+function(quotasim_precompile name)
+  file(CONFIGURE OUTPUT ${name}.cpp CONTENT "")
+  add_library(${name} OBJECT ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp)
+  target_precompile_headers(${name} PRIVATE ${ARGN})
+endfunction()
+quotasim_precompile(quotasim_headers ${standard_headers})
+if(QUOTASIM_TESTS)
+  quotasim_precompile(quotasim_test_headers ${standard_headers} <gmock/gmock.h>)
+  target_link_libraries(quotasim_test_headers PRIVATE GTest::gmock_main)
+endif()
+
 # What a layer links is all that it may use: see docs/architecture.md. With EXPORT it is installed, and other
 # projects link it as quotasim::EXPORT.
 function(quotasim_library name)
@@ -53,6 +69,7 @@ function(quotasim_library name)
   add_library(${name} STATIC ${arg_SOURCES})
   target_include_directories(${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
   target_compile_features(${name} PUBLIC cxx_std_23)
+  target_precompile_headers(${name} REUSE_FROM quotasim_headers)
   target_link_libraries(${name} PUBLIC ${arg_USES})
   if(arg_EXPORT)
     add_library(quotasim::${arg_EXPORT} ALIAS ${name})
@@ -82,6 +99,7 @@ function(quotasim_test name)
   add_executable(${name} ${arg_SOURCES})
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
   target_link_libraries(${name} PRIVATE ${arg_USES} GTest::gmock_main)
+  target_precompile_headers(${name} REUSE_FROM quotasim_test_headers)
   target_compile_definitions(${name} PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}"
                                              PROGRAM_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
   # Otherwise ASan's allocator reads the clock while libfaketime is still loading, and the program aborts.

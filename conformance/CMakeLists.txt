@@ -22,6 +22,10 @@ quotasim_library(quotasim_subjects
           subjects/port.cpp subjects/program_subject.cpp subjects/scratch.cpp subjects/secrets.cpp
           subjects/simulated.cpp subjects/subject_file.cpp subjects/subjects.cpp
   USES quotasim_runner quotasim_sim recovery)
+if(QUOTASIM_MIMALLOC)
+  find_library(MIMALLOC_LIBRARY mimalloc REQUIRED)
+  target_link_libraries(quotasim_subjects PUBLIC ${MIMALLOC_LIBRARY})
+endif()
 find_library(FAKETIME_LIBRARY libfaketimeMT.so.1 PATH_SUFFIXES faketime)
 set_source_files_properties(subjects/fake_time.cpp PROPERTIES
   COMPILE_DEFINITIONS "FAKETIME_LIBRARY=\"${FAKETIME_LIBRARY}\";WAKER_LIBRARY=\"../lib/quotasim/waker.so\"")
@@ -43,6 +47,7 @@ add_executable(quotasim
   cli/campaigns.cpp cli/commands.cpp cli/main.cpp cli/output.cpp cli/starter.cpp
   revisions/cache.cpp revisions/repository.cpp revisions/revisions.cpp serve/serve.cpp serve/sightings.cpp)
 target_link_libraries(quotasim PRIVATE quotasim_explore CLI11::CLI11)
+target_precompile_headers(quotasim REUSE_FROM quotasim_headers)
 add_dependencies(quotasim quotasim_waker)
 quotasim_embed(quotasim starter_files.inc subjects FILES subject.schema.json
   examples/bot/example_bot.py examples/bot/subject.json examples/relay/example_relay.py examples/relay/subject.json)

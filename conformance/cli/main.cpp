@@ -239,6 +239,8 @@ Exit codes: 0 all held, 1 a rule or expectation was broken, 2 bad usage or input
                });
     add_url("--relay", "Your relay, without /v1, for request steps and the fake Codex", serving_.relay);
     add_url("--webhook", "Where Lark posts its events", serving_.webhook);
+    command->add_flag("--load-test", serving_.is_load_test,
+                      "Record nothing, and send healthy answers without pauses");
     command->add_flag("--encrypt", serving_.encrypts_events, "Encrypt and sign those events");
   }
 

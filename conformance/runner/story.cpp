@@ -43,7 +43,7 @@ class Story final : public Improvisation {
         traits_(traits),
         driver_(driver),
         clock_(driver.host(Party::runner).clock),
-        recorder_(clock_, history),
+        recorder_(clock_, history, traits.is_load_test),
         tied_steps_(clock_, scenario.steps, [this](std::size_t step) { return perform(step); }),
         stage_(driver, traits, scenario, recorder_, tied_steps_),
         office_steps_(scenario, stage_, recorder_),
@@ -70,7 +70,7 @@ class Story final : public Improvisation {
 
   Task<> take(std::size_t step) override {
     if (const auto& point = scenario_.steps[step].at) co_return arm(step, *point);
-    while (down_) co_await driver_.advance(100ms);
+    co_await pass_time_while([this] { return down_; });
     co_await perform(step);
     if (std::holds_alternative<steps::Wait>(scenario_.steps[step].action)) {
       co_await read_app(OfficeSteps::Reading::open_requests);
@@ -104,8 +104,10 @@ class Story final : public Improvisation {
       };
       co_await io::within(clock_, rules::cancel_grace + 1s, pass_time_while(has_open_call));
     }
+    io::Duration pause = 50ms;
     do {
-      co_await driver_.advance(std::max<io::Duration>(calm_left(), 50ms));
+      co_await driver_.advance(std::max(calm_left(), pause));
+      pause = std::min<io::Duration>(2 * pause, 10s);
     } while (down_ || tied_steps_.busy() || !clients_.empty() || calm_left() > 0s);
     co_await read_app(OfficeSteps::Reading::all_requests);
     if (is_about_worker()) co_return record(history::CalmEnded{calm_since_});

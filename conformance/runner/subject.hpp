@@ -107,6 +107,7 @@ struct Traits {
   std::vector<std::string> keys;
   std::string webhook = "/lark/events";
   bool has_encrypt_key = false;
+  bool is_load_test = false;
   std::vector<KnownFailure> known_failures;
   /// Texts that no report may show.
   std::vector<std::string> secrets;

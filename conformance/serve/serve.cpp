@@ -73,7 +73,8 @@ class HandsOff final : public runner::Driver {
 runner::Traits traits_for(const Options& options) {
   return {.keys = {made_up::keys.begin(), made_up::keys.end()},
           .webhook = options.webhook.value_or(io::Url()).prefix,
-          .has_encrypt_key = options.encrypts_events};
+          .has_encrypt_key = options.encrypts_events,
+          .is_load_test = options.is_load_test};
 }
 
 http::Response refuse(int status, std::string_view message) {
@@ -162,6 +163,9 @@ class Service : io::Pinned {
         (step.at && step.at->is_transaction()) || std::holds_alternative<scenario::SetClock>(step.action)) {
       return "serve does not run your program, so it cannot crash it, set its clock or stop at its "
              "transactions";
+    }
+    if (std::holds_alternative<scenario::Request>(step.action) && options_.is_load_test) {
+      return "under --load-test, only your own clients send requests";
     }
     if (std::holds_alternative<scenario::Request>(step.action) && !options_.relay) {
       return "start serve with --relay for this step";

@@ -13,6 +13,7 @@ struct Options {
   /// Where Lark posts its events. The App is taken to be on the same host and port.
   std::optional<recovery::io::Url> webhook;
   bool encrypts_events = false;
+  bool is_load_test = false;
 };
 
 /// Prints a line of JSON with every address and made-up secret, and serves until a signal.

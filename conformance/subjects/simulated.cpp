@@ -36,6 +36,34 @@ class PointGate final : public store::TransactionGate {
   fixtures::Points* points_ = nullptr;
 };
 
+/// An empty store for one run. Making its tables and statements would take a third of that run's time, so
+/// each thread keeps one of each kind.
+class LentStore : io::Pinned {
+ public:
+  LentStore(Party user, store::TransactionGate* gate) : spare_(spares()[user]), database_(std::move(spare_)) {
+    if (!database_) database_ = store::Database::in_memory();
+    database_->set_gate(gate);
+  }
+  ~LentStore() {
+    try {
+      if (database_->wipe()) spare_ = std::move(database_);
+    } catch (const store::StoreError&) {
+      spare_.reset();
+    }
+  }
+
+  store::Database& operator*() const { return *database_; }
+
+ private:
+  static std::map<Party, std::unique_ptr<store::Database>>& spares() {
+    thread_local std::map<Party, std::unique_ptr<store::Database>> kept;
+    return kept;
+  }
+
+  std::unique_ptr<store::Database>& spare_;
+  std::unique_ptr<store::Database> database_;
+};
+
 void record_if_turn(fixtures::Recorder& recorder, std::string_view written) {
   if (!written.contains("/SendUserCascadeMessage ") && !written.contains(R"("method":"turn/start")")) return;
   auto request = history::Marker::of_request_in(written);
@@ -50,7 +78,7 @@ class SimulatedDriver final : public runner::Driver {
         party_(kind == scenario::Kind::relay ? Party::relay : Party::worker),
         world_(seed),
         gate_(party_),
-        database_(store::Database::in_memory(&gate_)) {}
+        database_(party_, &gate_) {}
 
   io::Host host(Party party) override { return machine(party).host(); }
 
@@ -72,9 +100,9 @@ class SimulatedDriver final : public runner::Driver {
 
   std::optional<io::Url> start_pool(const io::Url& upstream) override {
     const io::Url url{.address = {.port = relay_port}};
-    pool_database_ = store::Database::in_memory();
+    pool_database_.emplace(Party::relay, nullptr);
     machine(Party::relay)
-        .start(run_relay(build_, host(Party::relay), *pool_database_, url.address, upstream));
+        .start(run_relay(build_, host(Party::relay), **pool_database_, url.address, upstream));
     return url;
   }
 
@@ -103,7 +131,7 @@ class SimulatedDriver final : public runner::Driver {
 
   io::Task<std::vector<history::Residue>> residue() override {
     std::vector<history::Residue> found{{.name = "its log", .bytes = machine(party_).log()},
-                                        {.name = "its store", .bytes = database_->image()}};
+                                        {.name = "its store", .bytes = (*database_).image()}};
     co_return found;
   }
 
@@ -120,8 +148,8 @@ class SimulatedDriver final : public runner::Driver {
   Party party_;
   sim::World world_;
   PointGate gate_;
-  std::unique_ptr<store::Database> database_;
-  std::unique_ptr<store::Database> pool_database_;
+  LentStore database_;
+  std::optional<LentStore> pool_database_;
   std::map<Party, sim::Machine> machines_;
 };
 

@@ -148,7 +148,7 @@ Task<Result<>> Exchange::flush() {
     const bool is_reading = co_await within(clock_, admission_.limits.idle, until_writable(stream_));
     if (!is_reading) co_return std::unexpected(Error::timed_out);
   }
-  output_.clear();
+  release(output_);
   co_return Result<>();
 }
 

@@ -35,15 +35,17 @@ constexpr unsigned http_1_1 = 11;
 
 }  // namespace
 
-bool Header::is(std::string_view other_name) const { return beast::iequals(name, other_name); }
+bool Header::is(std::string_view other_name) const {
+  return name.size() == other_name.size() && beast::iequals(name, other_name);
+}
 
 bool Header::well_formed() const {
   const auto is_control = [](unsigned char byte) { return (byte < ' ' && byte != '\t') || byte == 0x7f; };
   // Beast throws on a name or value near 64 KiB.
   constexpr std::size_t size_limit = 65'000;
+  const auto is_no_letter = [](unsigned char byte) { return byte <= ' ' || byte == ':' || byte == 0x7f; };
   return !name.empty() && name.size() + value.size() <= size_limit &&
-         name.find_first_of(" \t:") == std::string::npos && std::ranges::none_of(name, is_control) &&
-         std::ranges::none_of(value, is_control);
+         std::ranges::none_of(name, is_no_letter) && std::ranges::none_of(value, is_control);
 }
 
 std::string_view Headers::operator[](std::string_view name) const {
@@ -56,6 +58,8 @@ bool Headers::lists(std::string_view name, std::string_view token) const {
 }
 
 void Headers::add(std::string_view name, std::string_view value) {
+  constexpr std::size_t usual_count = 8;
+  if (headers_.empty()) headers_.reserve(usual_count);
   headers_.push_back({.name = std::string(name), .value = std::string(value)});
 }
 
@@ -151,6 +155,7 @@ Result<> Parser<Message>::consume(std::string& input) {
     if (in_head) beast_->head_size += taken;
   }
   input.erase(0, used);
+  if (input.empty()) release(input);
   const bool incomplete = error == beast::http::error::need_more;
   if (error == beast::http::error::body_limit) return std::unexpected(Error::body_too_large);
   // Beast bounds only the part of a head that it has not taken yet, and would wait for ever for the end of a
@@ -222,7 +227,11 @@ void append_response_head(std::string& output, int status, const Headers& header
 
 void append_chunk(std::string& output, std::string_view bytes) {
   // An empty chunk would end the body.
-  if (!bytes.empty()) append_buffers(output, beast::http::make_chunk(boost::asio::buffer(bytes)));
+  if (bytes.empty()) return;
+  constexpr std::size_t framing_size = 32;
+  // Doubling would waste as much again on a client that then stops reading.
+  if (output.size() < bytes.size()) output.reserve(output.size() + bytes.size() + framing_size);
+  append_buffers(output, beast::http::make_chunk(boost::asio::buffer(bytes)));
 }
 
 void append_last_chunk(std::string& output) { append_buffers(output, beast::http::make_chunk_last()); }

@@ -1,5 +1,6 @@
 #include "recovery/io/json.hpp"
 
+#include <boost/json/monotonic_resource.hpp>
 #include <boost/json/parse.hpp>
 
 namespace recovery::io::json {
@@ -8,7 +9,11 @@ Value parse(std::string_view text) {
   boost::json::parse_options options;
   options.max_depth = depth_limit;
   boost::json::error_code error;
-  return boost::json::parse(text, error, {}, options);
+  // One block for the whole tree, which then costs nothing to free.
+  constexpr std::size_t largest_first_block = 65536;
+  auto memory = boost::json::make_shared_resource<boost::json::monotonic_resource>(
+      std::min(4 * text.size(), largest_first_block));
+  return boost::json::parse(text, error, std::move(memory), options);
 }
 
 View View::operator[](std::string_view key) const {
@@ -33,6 +38,6 @@ std::optional<bool> View::boolean() const {
   return value_->get_bool();
 }
 
-Value View::copy() const { return value_ != nullptr ? *value_ : Value(); }
+Value View::copy() const { return value_ != nullptr ? Value(*value_, boost::json::storage_ptr()) : Value(); }
 
 }  // namespace recovery::io::json

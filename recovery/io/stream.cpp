@@ -5,6 +5,7 @@
 namespace recovery::io {
 
 Task<Result<>> Stream::read(std::string& buffer) {
+  if (seems_drained()) co_await readable();
   while (true) {
     const Result<> got = try_read(buffer);
     if (got || got.error() != Error::would_block) co_return got;

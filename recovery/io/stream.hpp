@@ -38,6 +38,8 @@ class Stream : Pinned {
 
   virtual Result<> try_read(std::string& buffer) = 0;
   virtual Result<std::size_t> try_write(std::string_view bytes) = 0;
+  /// Whether a read is so likely to give `would_block` that `readable` is better awaited first.
+  virtual bool seems_drained() const { return false; }
   /// Each is awaited after its call gave `would_block`, and may end early.
   virtual Wait readable() = 0;
   virtual Wait writable() = 0;
@@ -47,6 +49,14 @@ class Stream : Pinned {
   /// The other side reads `reset`, perhaps instead of bytes that were on their way.
   virtual void reset() = 0;
 };
+
+/// Empties a buffer, and gives its memory back unless that is little. Then a stream that waits costs little,
+/// whatever it once carried.
+inline void release(std::string& buffer) {
+  constexpr std::size_t little = 8192;
+  buffer.clear();
+  if (buffer.capacity() > little) buffer.shrink_to_fit();
+}
 
 /// Splits a stream at line feeds.
 class LineReader {

@@ -68,11 +68,22 @@ std::optional<WallTime> parse_rfc3339(std::string_view text) {
   return *whole + Duration(std::llround(*fraction * 1e6));
 }
 
-std::string to_http_date(WallTime time) { return format_utc(time, http_date_format); }
+// Every answer has a date, and most have that of the one before.
+std::string to_http_date(WallTime time) {
+  thread_local std::pair<std::int64_t, std::string> last;
+  if (last.second.empty() || last.first != unix_seconds(time))
+    last = {unix_seconds(time), format_utc(time, http_date_format)};
+  return last.second;
+}
 
 std::optional<WallTime> parse_http_date(std::string_view text) {
-  const auto time = take_utc(text, http_date_format);
-  return text.empty() ? time : std::nullopt;
+  thread_local std::pair<std::string, std::optional<WallTime>> last;
+  if (last.first != text) {
+    last.first = text;
+    last.second = take_utc(text, http_date_format);
+    if (!text.empty()) last.second.reset();
+  }
+  return last.second;
 }
 
 std::optional<Duration> parse_duration(std::string_view text) {

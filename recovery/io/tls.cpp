@@ -72,6 +72,10 @@ class TlsStream final : public Stream {
     return count;
   }
 
+  bool seems_drained() const override {
+    return !end_ && sealed_.empty() && SSL_has_pending(ssl_.get()) == 0 && plain_->seems_drained();
+  }
+
   // A read may have to write first, as in the handshake.
   Wait readable() override { return SSL_want_write(ssl_.get()) ? plain_->writable() : plain_->readable(); }
   Wait writable() override { return plain_->writable(); }

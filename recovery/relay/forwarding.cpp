@@ -20,6 +20,7 @@ constexpr std::size_t keys_per_request_limit = 10;
 constexpr io::Duration head_wait_limit = 600s;
 constexpr io::Duration stream_silence_limit = 300s;
 constexpr io::Duration refusal_body_wait_limit = 5s;
+constexpr std::size_t kept_request_limit = 16384;
 constexpr std::size_t refusal_body_limit = std::size_t{1} << 20U;
 
 /// These describe one connection or carry a consumer's credentials, so they stop at the relay.
@@ -121,6 +122,11 @@ class Forwarding {
     std::unique_ptr<BodyObserver> observer = response.succeeded() ? upstream_.make_observer() : nullptr;
     if (observer && is_compressed(response)) observer = behind_inflation(std::move(observer));
 
+    // No other key will be tried, and a long history must not stay in memory for the whole answer.
+    if (request_.body.capacity() > kept_request_limit) {
+      model();
+      io::release(request_.body);
+    }
     exchange_.begin(response.status, passed_on(response.headers), call.content_length());
     while (true) {
       // Before the write: a client that sees the error may send its next request at once.
@@ -128,7 +134,7 @@ class Forwarding {
         co_await upstream_.pool.cool_down(key, model(), *refusal);
       }
       exchange_.append(response.body);
-      response.body.clear();
+      io::release(response.body);
       if (call.done()) exchange_.finish();
       const io::Result<> written = co_await exchange_.flush();
       if (!written || call.done()) co_return;
@@ -151,7 +157,7 @@ class Forwarding {
     return std::nullopt;
   }
 
-  /// Read only when needed: a healthy request is never parsed.
+  /// Read only when needed: a short and healthy request is never parsed.
   const std::string& model() {
     if (!model_) {
       static constexpr std::array<std::string_view, 1> path{"model"};

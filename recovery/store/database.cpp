@@ -144,6 +144,19 @@ void Database::when_committed(std::function<void()> action) {
   }
 }
 
+bool Database::wipe() {
+  if (wiping_script_.empty()) {
+    run_script("PRAGMA secure_delete = ON");
+    query(
+        "SELECT group_concat('DELETE FROM \"' || name || '\";', '') FROM sqlite_schema WHERE type = 'table'")
+        .next(wiping_script_);
+  }
+  run_script(wiping_script_.c_str());
+  int free_pages = 0;
+  query("PRAGMA freelist_count").next(free_pages);
+  return free_pages == 0;
+}
+
 std::string Database::image() const {
   sqlite3_int64 size = 0;
   const std::unique_ptr<void, void (*)(void*)> bytes(sqlite3_serialize(connection_.get(), "main", &size, 0),

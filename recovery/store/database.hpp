@@ -1,13 +1,13 @@
 #pragma once
 
 #include <functional>
-#include <map>
 #include <memory>
 #include <optional>
 #include <span>
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
 #include "recovery/io/id.hpp"
@@ -167,6 +167,11 @@ class Database : io::Pinned {
   /// what was kept.
   void when_committed(std::function<void()> action);
 
+  /// Deletes every row, which costs far less than new tables and statements. False if it has grown, and so
+  /// would differ from a new one.
+  bool wipe();
+  void set_gate(TransactionGate* gate) { gate_ = gate; }
+
   /// Every stored byte.
   std::string image() const;
 
@@ -190,9 +195,10 @@ class Database : io::Pinned {
   void make_private();
 
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> connection_;
-  std::map<const char*, sqlite3_stmt*> statements_;
+  std::unordered_map<const char*, sqlite3_stmt*> statements_;
   std::vector<std::function<void()>> on_commit_;
   TransactionGate* gate_;
+  std::string wiping_script_;
 };
 
 }  // namespace recovery::store

@@ -5,6 +5,7 @@
 #include <array>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/posix/basic_stream_descriptor.hpp>
+#include <utility>
 
 namespace recovery::io::real {
 
@@ -66,8 +67,9 @@ class SocketStream final : public Stream {
     // A peer that always has more would otherwise keep every other task waiting.
     if (++reads_in_a_row_ > fair_reads) return std::unexpected(Error::would_block);
     // One buffer serves all streams, so that an idle stream costs no memory.
-    thread_local std::array<char, std::size_t{64} * 1024> scratch;
+    thread_local std::array<char, std::size_t{32} * 1024> scratch;
     const ssize_t count = ::recv(socket_.number(), scratch.data(), scratch.size(), MSG_DONTWAIT);
+    seems_drained_ = count > 0 ? std::cmp_less(count, scratch.size()) : count < 0 && errno == EAGAIN;
     if (count <= 0) reads_in_a_row_ = 0;
     if (count <= 0) return std::unexpected(count == 0 ? Error::closed : last_error());
     buffer.append(scratch.data(), static_cast<std::size_t>(count));
@@ -79,6 +81,9 @@ class SocketStream final : public Stream {
     if (count < 0) return std::unexpected(last_error());
     return static_cast<std::size_t>(count);
   }
+
+  // Asio asks the kernel anew at each wait, so it also reports bytes that came before it.
+  bool seems_drained() const override { return seems_drained_; }
 
   Wait readable() override {
     if (std::exchange(reads_in_a_row_, 0) > fair_reads) return clock_.yield();
@@ -101,6 +106,7 @@ class SocketStream final : public Stream {
   Clock& clock_;
   Descriptor socket_;
   int reads_in_a_row_ = 0;
+  bool seems_drained_ = false;
 };
 
 }  // namespace
