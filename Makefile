@@ -20,7 +20,7 @@ test:
 	@.ci/install build test
 	@$(CONFIGURE) -DQUOTASIM_TESTS=ON >/dev/null
 	@cmake --build build
-	@ctest --test-dir build --parallel $$(nproc) --progress --output-on-failure --no-tests=error
+	@ctest --test-dir build --parallel $$((2 * $$(nproc))) --progress --output-on-failure --no-tests=error
 
 test-real: all node_modules
 	@.ci/install real

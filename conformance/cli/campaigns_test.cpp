@@ -35,7 +35,10 @@ TEST_F(Campaigns, FindTheSameWithAnyJobsAndShards) {
   EXPECT_EQ(shell(explore + "--jobs 1 --out one; " + explore + "--jobs 3 --out many; for k in 1 2; do " +
                   explore + "--shard $k/2 --out s$k; done; quotasim merge s2 s1 --out joined"),
             1);
-  EXPECT_EQ(shell("diff -r one many && diff -r one joined"), 0) << read("out");
+  EXPECT_EQ(shell("for other in many joined; do diff -r one/failures $other/failures && diff one/result.json "
+                  "$other/result.json || exit; done"),
+            0)
+      << read("out");
   EXPECT_THAT(refusal("quotasim merge s1 --out part"), HasSubstr("shard 2/2 is missing"));
   EXPECT_THAT(refusal("quotasim merge s1 s1 --out part"), HasSubstr("given twice"));
   EXPECT_THAT(refusal("quotasim merge s1 one --out part"), HasSubstr("another campaign"));

@@ -14,9 +14,10 @@ namespace io = recovery::io;
 /// For tests: a scratch folder in which to call the two programs.
 class Cli : public testing::Test {
  protected:
-  /// Starts a shell line in the scratch folder.
+  /// Starts a shell line in the scratch folder. It gets the system's Python, since a version manager's
+  /// wrapper starts slowly.
   std::unique_ptr<io::Process> launch(const std::string& line) {
-    const io::Command command{.arguments = {"sh", "-c", "PATH=$0:$PATH; " + line, PROGRAM_DIR},
+    const io::Command command{.arguments = {"sh", "-c", "PATH=$0:/usr/bin:$PATH; " + line, PROGRAM_DIR},
                               .directory = folder()};
     return machine.host().processes.spawn(command).value();
   }

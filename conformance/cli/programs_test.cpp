@@ -204,10 +204,11 @@ TEST_F(ExampleBot, KeepsTheSafetyRules) {
 TEST_F(ExampleBot, WithABlindRetryRunsAToolTwice) {
   // The wait shows that a jump of the clock wakes a sleeping thread.
   EXPECT_THAT(
-      run_with("s/else run(message, text)/& or threading.Event().wait(30) or time.sleep(30) or run(message, "
+      run_with("s/= run(message, text)/& or threading.Event().wait(30) or time.sleep(30) or run(message, "
                "text)/",
                "worker/antigravity-quota/tool-ran"),
-      AllOf(HasSubstr("FAIL no-unknown-effect-replay\n"), Not(HasSubstr("single-queue-idempotence"))));
+      AllOf(HasSubstr("FAIL no-unknown-effect-replay, original-source-fence\n"),
+            Not(HasSubstr("single-queue-idempotence"))));
 }
 
 TEST_F(ExampleBot, WithItsMessagesInMemoryAnswersTwice) {

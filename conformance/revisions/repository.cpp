@@ -14,6 +14,9 @@ namespace io = recovery::io;
 using Words = std::vector<std::string>;
 using Environment = std::map<std::string, std::string>;
 
+/// Apart from the clone's own store, through which git would find the user's objects and renew their times.
+constexpr const char* snapshot_store = ".git/snapshots";
+
 /// Gives the last line of its output, which any warnings come before.
 std::string git(const fs::path& folder, const Words& words, Environment environment = {}) {
   io::Command command{.arguments = {"git", "-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false"},
@@ -58,7 +61,10 @@ Commit Repository::resolve(const std::string& revision) const try {
 void Repository::clone_into(const fs::path& tree) const {
   git(tree.parent_path(), {"clone", "--quiet", "--shared", "--no-checkout", "--", top_, tree});
   // A shallow repository is copied and not shared, and then only as far as its branches reach.
-  subjects::write_file(tree / ".git/objects/info/alternates", git_path(top_, "objects").string() + "\n");
+  fs::create_directory(tree / snapshot_store);
+  subjects::write_file(
+      tree / ".git/objects/info/alternates",
+      fmt::format("{}\n{}\n", git_path(top_, "objects").string(), (tree / snapshot_store).string()));
 }
 
 void Repository::check_out(const Commit& commit, const fs::path& tree) const {
@@ -80,17 +86,18 @@ Commit Repository::copy_working_tree(const fs::path& tree) const {
     // By this time git knows which files may have changed within the tick in which it looked at them.
     fs::last_write_time(index, fs::last_write_time(own));
   }
-  Environment apart{{"GIT_INDEX_FILE", index}, {"GIT_OBJECT_DIRECTORY", tree / ".git/objects"}};
+  const Environment apart{{"GIT_INDEX_FILE", index}, {"GIT_OBJECT_DIRECTORY", tree / snapshot_store}};
   git(top_, {"add", "--all"}, apart);
-  const std::string content = git(top_, {"write-tree"}, apart);
+  const std::string content = git(top_, {"write-tree", "--missing-ok"}, apart);
   Commit commit = resolve("HEAD");
   if (content != git(top_, {"rev-parse", "HEAD^{tree}"})) {
     // The same content must give the same commit, by which its build is found again.
+    Environment author;
     for (const std::string role : {"GIT_AUTHOR_", "GIT_COMMITTER_"}) {
-      apart.insert({{role + "NAME", "quotasim"}, {role + "EMAIL", ""}, {role + "DATE", "@0 +0000"}});
+      author.insert({{role + "NAME", "quotasim"}, {role + "EMAIL", ""}, {role + "DATE", "@0 +0000"}});
     }
     commit = Commit(git(
-        top_, {"commit-tree", "--no-gpg-sign", "-p", commit.text(), "-m", "Working tree", content}, apart));
+        tree, {"commit-tree", "--no-gpg-sign", "-p", commit.text(), "-m", "Working tree", content}, author));
   }
   switch_to(commit, tree);
   return commit;

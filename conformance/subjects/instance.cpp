@@ -20,6 +20,7 @@ namespace http = io::http;
 
 constexpr io::Duration start_limit = 60s;
 constexpr io::Duration answer_limit = 10s;
+constexpr io::Duration wake_patience = 3s;
 /// Some servers make their Date header only once a second.
 constexpr io::Duration date_lag_limit = 4s;
 
@@ -155,8 +156,17 @@ Task<> Instance::jump(io::Duration distance) {
   if (!is_ready_) co_return;
   // A kernel timer sleeps through a jump, but a request wakes its event loop. A server that is stuck in
   // another request gets no second one.
-  if (waking_.empty()) waking_.spawn(wake());
+  if (waking_.empty()) {
+    woken_at_ = real_now();
+    waking_.spawn(wake());
+  }
   co_await host_.clock.sleep(wake_slice);
+}
+
+bool Instance::sleeps() const {
+  // One that is slow to answer may be waiting for a disk in a way that looks like sleep.
+  const bool owes_answer = !waking_.empty() && real_now() - woken_at_ < wake_patience;
+  return !child_ || (!owes_answer && child_->sleeps());
 }
 
 Task<> Instance::wake() { co_await ask(program_.ready_path, std::chrono::years(1)); }

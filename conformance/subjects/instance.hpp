@@ -46,7 +46,8 @@ class Instance : io::Pinned {
   io::Duration time_to_start() const { return time_to_start_; }
   /// Throws runner::NoVerdict if it has exited by itself.
   void require_life() const;
-  bool sleeps() const { return !child_ || child_->sleeps(); }
+  /// Whether it has nothing to do, as far as can be seen.
+  bool sleeps() const;
   io::Task<bool> says_it_is_idle();
 
   bool can_jump() const { return fake_time_.has_value(); }
@@ -83,6 +84,7 @@ class Instance : io::Pinned {
   std::unique_ptr<Child> child_;
   bool is_ready_ = false;
   io::Duration time_to_start_{};
+  io::Instant woken_at_;
   io::TaskGroup waking_{host_.clock};
 };
 

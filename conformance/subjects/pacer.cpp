@@ -43,15 +43,19 @@ Task<> Pacer::advance_to(io::Instant end) {
   co_await settle();
 }
 
+// A timer of the subject's is late by at most one hop.
+io::Duration Pacer::longest_hop(io::Instant now, io::Instant end) const {
+  const io::Duration calm = now - last_act_at_;
+  const io::Duration hop = calm / (surroundings_.stalling() ? 8 : 3);
+  if (instance_.program().kind == scenario::Kind::relay || calm > busy_time) return hop;
+  // A poll often leads to another soon, and what is due before the story's next step must be done by then.
+  return std::min({hop, longest_worker_hop, 3 * (now - last_traffic_at_), (end - now) / 2});
+}
+
 Task<> Pacer::move_towards(io::Instant end) {
   const io::Instant now = clock_.now();
   const io::Instant next_due = clock_.alarms().next_due();
-  // A timer of the subject's is late by at most this part of the time since the last act.
-  const int parts = surroundings_.stalling() ? 8 : 3;
-  const io::Duration calm = now - last_act_at_;
-  io::Duration hop = std::max(calm / parts, shortest_hop);
-  if (instance_.program().kind == scenario::Kind::worker && calm < busy_time)
-    hop = std::min(hop, longest_worker_hop);
+  const io::Duration hop = std::max(longest_hop(now, end), shortest_hop);
   const io::Instant landing = std::min({end, now + hop, next_due - lead});
   if (instance_.can_jump() && end > now + shortest_hop && landing > now && !instance_.is_starting()) {
     co_await instance_.jump(landing - now);
@@ -69,6 +73,7 @@ bool Pacer::take_in_events() {
     last_act_at_ = clock_.now();
     last_act_really_at_ = instance_.real_now();
   }
+  if (!news.empty()) last_traffic_at_ = clock_.now();
   return !news.empty();
 }
 

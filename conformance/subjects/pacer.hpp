@@ -17,6 +17,7 @@ class Pacer {
  private:
   io::Task<> settle();
   io::Task<> move_towards(io::Instant end);
+  io::Duration longest_hop(io::Instant now, io::Instant end) const;
   /// Whether anything was recorded since the last look.
   bool take_in_events();
 
@@ -24,6 +25,7 @@ class Pacer {
   const runner::Surroundings& surroundings_;
   io::Clock& clock_ = instance_.machine().host().clock;
   std::size_t events_seen_ = 0;
+  io::Instant last_traffic_at_ = clock_.now();
   /// Of the last event that was more than bytes or a poll, by the moved clock and by the real one.
   io::Instant last_act_at_ = clock_.now();
   io::Instant last_act_really_at_ = instance_.real_now();

@@ -21,7 +21,8 @@ class Daemon : public Cli {
 
   void await(const std::string& line) {
     ASSERT_EQ(shell(fmt::format("for try in $(seq 3000); do {} && exit; sleep 0.01; done; false", line)), 0)
-        << line;
+        << line << "\n"
+        << (shell("tail log"), read("out"));
   }
 
   void start_fakes(const std::string& options) {
@@ -88,8 +89,7 @@ TEST_F(Daemon, TheWorkerFindsAntigravityByItsProcessAndShowsWhatItHolds) {
   }
   start("log", "recoveryd worker --config w.json", "listens");
   take_steps(
-      R"([{"do": "exhaust", "what": "antigravity"}, {"do": "next_run", "on": "antigravity", "first": "run_tool"},
-                 {"do": "send", "name": "q"}])");
+      R"([{"do": "next_run", "on": "antigravity", "error": "bad_input"}, {"do": "send", "name": "q"}])");
   await("grep -q 'no process of this user fits' log");
 
   // It has a token in its command line and a port of its own choice, as the real one does.
@@ -106,7 +106,7 @@ TEST_F(Daemon, TheWorkerFindsAntigravityByItsProcessAndShowsWhatItHolds) {
         fmt::format(R"(perl "$PWD/language-server" {} --csrf_token {})", fact("antigravity"),
                     fact("antigravity_token")),
         "up");
-  await("recoveryd status --config w.json | grep -q 'oc_chat .*effect_observed (final)'");
+  await("recoveryd status --config w.json | grep -q 'oc_chat .*not_quota (final)'");
   EXPECT_THAT(read("log"), Not(ContainsRegex("made-up|request:")));
 }
 

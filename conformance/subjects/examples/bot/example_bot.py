@@ -105,11 +105,16 @@ def work() -> None:
             news.wait()
             continue
         message, text, cascade = waiting[0]
-        if cascade or not (text == "/stop" or is_withdrawn(message)):
-            answer = await_answer(message, cascade) if cascade else run(message, text)
-            if not is_withdrawn(message):
-                reply(message, answer or NOTICE)
+        answer = None
+        if cascade:
+            answer = await_answer(message, cascade)
+        elif text != "/stop" and not is_withdrawn(message):
+            answer = run(message, text)
+        owes_reply = text != "/stop" and not is_withdrawn(message)
+        # Done before the reply is posted. A crash may then lose it, but cannot double it once its uuid has expired.
         sql("UPDATE messages SET state = 'done' WHERE id = ?", message)
+        if owes_reply:
+            reply(message, answer or NOTICE)
 
 
 def take(kind: str, event: Any) -> None:
