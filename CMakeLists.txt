@@ -22,6 +22,9 @@ endif()
 # Designated initialisers leave the other members at their defaults on purpose.
 add_compile_options(-Wall -Wextra -Wpedantic -Wconversion -Wno-missing-field-initializers)
 
+# clang blames us for what Debian's Beast, RapidCheck and Google Benchmark do in their templates and macros.
+add_compile_options("$<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations;-Wno-c2y-extensions>")
+
 # quotasim-config.cmake finds these again.
 set(Boost_USE_STATIC_LIBS ON)
 find_package(Boost 1.81 CONFIG REQUIRED COMPONENTS json url)

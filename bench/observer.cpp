@@ -77,8 +77,7 @@ std::string chat_chunk(io::Random& random) {
       words(random, 1));
 }
 
-template <class Part>
-std::string stream_of(Part part) {
+std::string stream_of(std::string (*part)(io::Random&)) {
   quotasim::sim::SeededRandom random(1);
   std::string stream;
   while (stream.size() < stream_size) stream += part(random);
@@ -105,8 +104,9 @@ void observe(benchmark::State& state, std::string (*make_stream)()) {
            !observer.observe(std::string_view(stream).substr(place, read_size), {})) {
       place += read_size;
     }
-    if (place >= stream.size() || place + read_size < stream.size())
+    if (place >= stream.size() || place + read_size < stream.size()) {
       state.SkipWithError("the error was not found at the end");
+    }
   }
   state.SetBytesProcessed(state.iterations() * std::ssize(stream));
 }

@@ -38,11 +38,13 @@ void timers(benchmark::State& state) {
     Machine machine(world, "sleepers");
     std::vector<io::Task<>> tasks;
     tasks.reserve(sleepers);
-    for (std::uint32_t number = 0; number < sleepers; ++number)
+    for (std::uint32_t number = 0; number < sleepers; ++number) {
       tasks.push_back(sleep_often(machine.host().clock, number));
+    }
     world.run(all_of(tasks));
-    if (machine.host().clock.now() != io::Instant(524'961ms))
+    if (machine.host().clock.now() != io::Instant(524'961ms)) {
       state.SkipWithError("the last sleeper woke at a wrong time");
+    }
   }
   state.SetItemsProcessed(state.iterations() * sleepers * sleeps);
 }
@@ -51,7 +53,9 @@ BENCHMARK(timers)->Unit(benchmark::kMillisecond);
 constexpr std::size_t message_size = 200;
 
 io::Task<> echo(std::unique_ptr<io::Stream> stream) {
-  for (std::string message; co_await stream->read(message); message.clear()) co_await stream->write(message);
+  for (std::string message; co_await stream->read(message); message.clear()) {
+    std::ignore = co_await stream->write(message);
+  }
 }
 
 io::Task<> serve(io::Listener& listener, io::TaskGroup& connections) {

@@ -32,7 +32,7 @@ void add_case(pugi::xml_node suite, const Digest::Case& one) {
     set(node.append_child("skipped"), "message",
         one.explanation.empty() ? one.label : one.explanation.front().text);
   } else if (one.standing > Standing::skipped) {
-    pugi::xml_node trouble = node.append_child(one.standing == Standing::broken ? "failure" : "error");
+    const pugi::xml_node trouble = node.append_child(one.standing == Standing::broken ? "failure" : "error");
     set(trouble, "message", one.label);
     set(trouble, "type", one.standing == Standing::broken ? "broken" : "inconclusive");
     trouble.text() = explanation.c_str();

@@ -37,8 +37,9 @@ std::string section(std::string_view heading, const std::vector<const Digest::Ca
   std::string text = fmt::format("\n### {}\n\n", heading);
   std::size_t shown = 0;
   while (shown < cases.size() && text.size() < section_limit) text += write(*cases[shown++]);
-  if (shown < cases.size())
+  if (shown < cases.size()) {
     text += fmt::format("\n… and {} more, which are in the full report.\n", cases.size() - shown);
+  }
   return text;
 }
 
@@ -68,8 +69,9 @@ std::string to_markdown(const Digest& digest) {
   for (std::size_t place = 0; place < std::min(digest.facts.size(), facts_limit); ++place) {
     text += fmt::format("- {}\n", code(digest.facts[place]));
   }
-  if (digest.facts.size() > facts_limit)
+  if (digest.facts.size() > facts_limit) {
     text += fmt::format("- … and {} more\n", digest.facts.size() - facts_limit);
+  }
   return text + section("What fails", those(Standing::broken), in_full) +
          section("What has no verdict", those(Standing::unjudged), in_full) +
          section("What does not fail the gate", those(Standing::noteworthy), in_a_line);

@@ -73,8 +73,9 @@ TEST(Junit, FailsJustWhatDecidesTheExitCodeAndKeepsTextAsText) {
   const RunReport report{.results = {hostile, known, with(Verdict::inconclusive), with(Verdict::skipped)}};
   pugi::xml_document document;
   ASSERT_TRUE(document.load_string(to_junit(digest_of(report)).c_str()));
-  for (const char* kind : {"//failure", "//error", "//skipped"})
+  for (const char* kind : {"//failure", "//error", "//skipped"}) {
     EXPECT_EQ(document.select_nodes(kind).size(), 1) << kind;
+  }
   EXPECT_STREQ(document.select_node("//testcase/@name").attribute().value(),
                R"(]]></testcase>\x01\xff\uffff答)");
 }

@@ -115,8 +115,9 @@ void show_notes(Page& page, const RunReport& report) {
       std::vector<const RunResult*>& results = by_rule[note.rule];
       if (results.empty() || results.back() != &result) results.push_back(&result);
     }
-    if (!needs_explaining(result) && !(result.notes.empty() && result.unconfirmed.empty()))
+    if (!needs_explaining(result) && !(result.notes.empty() && result.unconfirmed.empty())) {
       noted.push_back(&result);
+    }
   }
   const bool are_many = noted.size() > few;
   for (const RunResult* result : noted) {
@@ -216,10 +217,12 @@ std::string to_terminal(const CompareReport& report, bool coloured) {
   for (const Comparison* comparison : to_explain) {
     show(page, comparison->head, {change_of(*comparison), Tone::bad}, explain(*comparison, report));
   }
-  if (report.base_origin)
+  if (report.base_origin) {
     page.line(fmt::format("{}: {}", report.base, describe(*report.base_origin)), Tone::quiet);
-  if (report.head_origin)
+  }
+  if (report.head_origin) {
     page.line(fmt::format("{}: {}", report.head, describe(*report.head_origin)), Tone::quiet);
+  }
   return with_summary(page, report);
 }
 

@@ -98,7 +98,7 @@ std::string summary_of(const CampaignReport& report) {
 }
 
 std::string describe(const Origin& origin) {
-  const std::string command = fmt::format("{} in {}", shell_line(origin.start), origin.folder);
+  std::string command = fmt::format("{} in {}", shell_line(origin.start), origin.folder);
   if (origin.commit.empty()) return command;
   return fmt::format("commit {}{}, run as {}", origin.commit,
                      origin.has_changes ? " with the working tree's changes" : "", command);

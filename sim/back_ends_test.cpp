@@ -23,7 +23,7 @@ Task<int> cat(io::Stream& pipes) {
     std::string bytes;
     const auto got = co_await pipes.read(bytes);
     if (!got) co_return 0;
-    co_await pipes.write(bytes);
+    std::ignore = co_await pipes.write(bytes);
   }
 }
 
@@ -64,7 +64,7 @@ class BackEnd : public testing::TestWithParam<std::string> {
 
   Task<Ending> raw_exchange(std::string request) {
     client = (co_await host.network.connect(listener->address())).value();
-    co_await client->write(request);
+    std::ignore = co_await client->write(request);
     co_return co_await read_to_end(*client);
   }
 
@@ -149,7 +149,7 @@ TEST_P(BackEnd, BytesArriveWholeAndInOrderBeforeAnOrderlyEnd) {
   std::string sent;
   for (int number = 0; number < 500'000; ++number) sent += std::to_string(number);
   const auto send = [&]() -> Task<> {
-    co_await client->write(sent);
+    std::ignore = co_await client->write(sent);
     client.reset();
   };
   run([&]() -> Task<> {
@@ -176,7 +176,7 @@ TEST_P(BackEnd, AHalfClosedStreamStillReads) {
     client->close_output();
     const Ending question = co_await read_to_end(*server);
     EXPECT_EQ(question.error, Error::closed);
-    co_await server->write("bye");
+    std::ignore = co_await server->write("bye");
     server.reset();
     const Ending answer = co_await read_to_end(*client);
     EXPECT_EQ(answer.bytes, "bye");
@@ -208,8 +208,8 @@ TEST_P(BackEnd, ACancelledReadLosesNothing) {
     std::string bytes;
     const auto early = co_await io::within(clock, 5ms, server->read(bytes));
     EXPECT_FALSE(early);
-    co_await client->write("x");
-    co_await server->read(bytes);
+    std::ignore = co_await client->write("x");
+    std::ignore = co_await server->read(bytes);
     EXPECT_EQ(bytes, "x");
   });
 }
@@ -227,7 +227,7 @@ TEST_P(BackEnd, APortIsTakenWhileListenedOnAndRefusesAfterwards) {
 TEST_P(BackEnd, AChildTalksOverItsPipesAndExitsWhenItsInputCloses) {
   run([&]() -> Task<> {
     const auto child = spawn("cat");
-    co_await child->pipes().write("one\ntwo\n");
+    std::ignore = co_await child->pipes().write("one\ntwo\n");
     io::LineReader lines(child->pipes(), 100);
     auto line = co_await lines.next();
     EXPECT_EQ(line, "one");
@@ -289,7 +289,7 @@ TEST_P(BackEnd, AnUnfinishedHttpAnswerIsNeverTakenForWhole) {
   serve([](http::Exchange& exchange) -> Task<> {
     exchange.begin(200, {});
     exchange.append("half");
-    co_await exchange.flush();
+    std::ignore = co_await exchange.flush();
   });
   run([&]() -> Task<> {
     const auto response = co_await http_client.fetch(http::get_request("/"), 20s);

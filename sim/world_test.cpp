@@ -30,7 +30,7 @@ Transfer transfer(std::uint64_t seed, Weather weather, std::optional<Mishap> mis
     const auto listener = host.network.listen({.port = port});
     auto client = co_await host.network.connect(listener->address());
     const auto server = co_await listener->accept();
-    co_await client.value()->write("abcdef");
+    std::ignore = co_await client.value()->write("abcdef");
     client->reset();
     while (true) {
       std::string bytes;
@@ -108,7 +108,7 @@ TEST(World, ACrashFreesThePortAndLeavesAChildToFinishByItself) {
   const io::Host host = machine.host();
   world.install("slow-to-exit", [&](io::Stream& pipes) -> Task<int> {
     std::string input;
-    co_await pipes.read(input);
+    std::ignore = co_await pipes.read(input);
     co_await host.clock.sleep(10s);
     co_return 0;
   });

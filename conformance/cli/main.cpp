@@ -229,8 +229,9 @@ Exit codes: 0 all held, 1 a rule or expectation was broken, 2 bad usage or input
     const auto add_url = [&](const char* name, const char* help, std::optional<recovery::io::Url>& url) {
       add_option(command, name, "URL", help, [name, &url](Text text) {
         url = recovery::io::parse_url(text);
-        if (!url || url->secure)
+        if (!url || url->secure) {
           throw CLI::ValidationError(name, "expected an address such as http://127.0.0.1:8400");
+        }
       });
     };
     add_option(command, "--port", "N", "Take this port and the next four (default: any that are free)",

@@ -9,8 +9,6 @@ using testing::ContainsRegex;
 using testing::HasSubstr;
 using testing::Not;
 
-constexpr const char* plain_start = R"(["recoveryd", "relay", "--config", "${work}/relay.json"])";
-
 std::string after_shell_line(const std::string& line) {
   return R"(["sh", "-c", ")" + line + R"(; exec recoveryd relay --config $0/relay.json", "${work}"])";
 }

@@ -32,7 +32,7 @@ io::Task<int> say_lines(io::Clock& clock, io::Stream& pipes, std::string_view in
   while (!input.empty()) {
     co_await clock.sleep(20ms);
     const std::string line = take_line(input) + "\n";
-    co_await pipes.write(line);
+    std::ignore = co_await pipes.write(line);
   }
   co_return 0;
 }

@@ -26,7 +26,7 @@ function validatorOf(schema) {
 
 /** Each place in a value, with the part of the schema that holds there and a function to put something else there. */
 function* placesIn(value, node, schema, replace = (other) => other, path = "") {
-  if (node.$ref) node = schema.$defs[node.$ref.split("/").at(-1)];
+  if (node.$ref) [node, path] = [schema.$defs[node.$ref.split("/").at(-1)], node.$ref];
   const verb = node.allOf?.find((one) => one.if.properties.do.const === value.do);
   if (verb) [node, path] = [{ properties: { ...node.properties, ...verb.then.properties } }, `${path} ${value.do}`];
   node = node.anyOf?.find((one) => one.items && Array.isArray(value)) ?? node;

@@ -48,7 +48,8 @@ test("a comparison is filtered and opened by keyboard, down to an event's bytes"
   await answer.locator("summary").press("Enter");
   await answer.locator(".piece").first().waitFor();
   const pieces = await answer.locator(".piece pre").allTextContents();
-  assert.ok(pieces.some((piece, place) => /CR\n$/.test(piece) && pieces[place + 1]?.startsWith("LF")), "a split CRLF");
+  assert.ok(pieces.some((piece, place) => /createdCR\nCRLF\n$/.test(piece) && /^\w+CRLF\nLF/.test(pieces[place + 1])),
+    "one write ends in a CR, and the chunk of the next starts with its LF");
 });
 
 test("a scenario's text runs nothing, and shows as it is", async (t) => {

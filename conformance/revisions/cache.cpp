@@ -23,8 +23,9 @@ fs::path cache_folder() {
   const char* cache = ::secure_getenv("XDG_CACHE_HOME");
   const char* home = ::secure_getenv("HOME");
   if (cache != nullptr && *cache == '/') return fs::path(cache) / "quotasim/revisions";
-  if (home == nullptr || *home != '/')
+  if (home == nullptr || *home != '/') {
     throw io::InputError("builds of revisions need HOME or XDG_CACHE_HOME");
+  }
   return fs::path(home) / ".cache/quotasim/revisions";
 }
 
@@ -33,8 +34,9 @@ int open_folder(const fs::path& folder) { return ::open(folder.c_str(), O_RDONLY
 void remove_old_slots(const fs::path& cache) {
   std::multimap<fs::file_time_type, fs::path> by_last_use;
   std::error_code gone;
-  for (const fs::directory_entry& slot : fs::directory_iterator(cache))
+  for (const fs::directory_entry& slot : fs::directory_iterator(cache)) {
     by_last_use.emplace(slot.last_write_time(gone), slot);
+  }
   for (; by_last_use.size() > slots_kept; by_last_use.erase(by_last_use.begin())) {
     const fs::path& slot = by_last_use.begin()->second;
     const int descriptor = open_folder(slot);
@@ -62,8 +64,9 @@ CacheSlot::~CacheSlot() { ::close(descriptor_); }
 
 void CacheSlot::lock(int kind) const {
   while (::flock(descriptor_, kind | LOCK_NB) != 0) {
-    if (errno != EWOULDBLOCK)
+    if (errno != EWOULDBLOCK) {
       throw fs::filesystem_error("cannot lock", folder_, {errno, std::generic_category()});
+    }
     runner::throw_if_interrupted();
     std::this_thread::sleep_for(std::chrono::milliseconds(100));
   }

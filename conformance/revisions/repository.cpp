@@ -27,8 +27,9 @@ std::string git(const fs::path& folder, const Words& words, Environment environm
   command.arguments.insert(command.arguments.end(), words.begin(), words.end());
   auto [code, output] = subjects::run_to_end(std::move(command));
   output.erase(output.find_last_not_of('\n') + 1);
-  if (code != 0)
+  if (code != 0) {
     throw io::InputError(fmt::format("git {} failed in {}: {}", words.front(), folder.string(), output));
+  }
   return output.substr(output.rfind('\n') + 1);
 }
 
@@ -38,8 +39,9 @@ fs::path git_path(const fs::path& top, const std::string& name) {
 
 void switch_to(const Commit& commit, const fs::path& tree) {
   git(tree, {"checkout", "--quiet", "--force", "--detach", commit.text()});
-  if (fs::exists(tree / ".gitmodules"))
+  if (fs::exists(tree / ".gitmodules")) {
     git(tree, {"submodule", "update", "--init", "--recursive", "--force"});
+  }
 }
 
 }  // namespace

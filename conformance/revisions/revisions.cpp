@@ -72,8 +72,9 @@ void Revisions::require_independence(const Program& program) const {
 
 void Revisions::finish(Program& program, const CacheSlot& slot, const Commit& commit, bool is_built) {
   if (!is_built) {
-    if (!program.build.empty())
+    if (!program.build.empty()) {
       announce_(fmt::format("building {} in {}", program.traits.name, program.folder.string()));
+    }
     subjects::run_build(program, git_variables());
   }
   slot.finish_change(description_of(commit, program));

@@ -39,7 +39,7 @@ class BatchRun {
     }
     const unsigned jobs = batch_.jobs.value_or(pace.jobs);
     Places places(scenarios_.size());
-    std::iota(places.begin(), places.end(), 0);
+    std::ranges::iota(places, 0);
     play(places, "played", jobs, Process::perhaps_used);
     if (subject_.traits().is_simulated || (jobs == 1 && !pace.reuses_processes)) return std::move(results_);
 

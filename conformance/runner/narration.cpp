@@ -30,8 +30,9 @@ std::vector<std::string> texts_of(const history::History& history, Secrets secre
     std::size_t taken = 0;
   };
   std::map<std::pair<int, bool>, Flow> flows;
-  for (const auto& wire : history.all<Bytes>())
+  for (const auto& wire : history.all<Bytes>()) {
     flows[{wire->connection, wire->was_read}].bytes += wire->bytes;
+  }
   for (auto& [direction, flow] : flows) flow.bytes = masked(std::move(flow.bytes), secrets);
 
   std::vector<std::string> texts;

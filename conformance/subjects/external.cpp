@@ -27,7 +27,7 @@ class ExternalDriver final : public runner::Driver {
   std::optional<io::http::Headers> subject_headers() override { return instance_->headers(); }
 
   std::optional<io::Url> start_pool(const io::Url& upstream) override {
-    const io::Url url{.address = {.port = instance_->pool_port()}};
+    io::Url url{.address = {.port = instance_->pool_port()}};
     pool_database_ = recovery::store::Database::in_memory();
     tasks_.spawn(run_relay(Build::head, host(history::Party::pool), *pool_database_, url.address, upstream));
     return url;

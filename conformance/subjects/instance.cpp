@@ -57,8 +57,9 @@ io::Command Instance::command() const {
   command.environment.emplace("PYTHONUNBUFFERED", "1");
   // The fakes are on loopback, where no proxy of the user's could reach them.
   command.withheld = {"HTTP_PROXY", "http_proxy", "ALL_PROXY", "all_proxy"};
-  for (const auto& [name, value] : program_.environment)
+  for (const auto& [name, value] : program_.environment) {
     command.environment[name] = expand(value, variables_);
+  }
   return command;
 }
 
@@ -100,8 +101,9 @@ Task<> Instance::prove_clock() {
     const auto answer = co_await ask(program_.ready_path, answer_limit);
     require_life();
     const auto date = io::parse_http_date(answer ? answer->headers["Date"] : "");
-    if (answer && !date)
+    if (answer && !date) {
       throw runner::Unsupported("its answers have no Date header, so its clock cannot be shown to move");
+    }
     if (date && *date > host_.clock.wall() - (distance / 2)) {
       timekeeping_ = Timekeeping::moved;
       co_return;
@@ -143,8 +145,9 @@ Task<bool> Instance::says_it_is_idle() {
   if (!answer) co_return false;
   const io::json::Value fields = io::json::parse(answer->body);
   const auto idle = io::json::View(fields)["idle"].boolean();
-  if (!idle)
+  if (!idle) {
     throw runner::NoVerdict(program_.idle_path + R"( did not answer {"idle": true} or {"idle": false})");
+  }
   co_return *idle;
 }
 
@@ -169,7 +172,7 @@ bool Instance::sleeps() const {
   return !child_ || (!owes_answer && child_->sleeps());
 }
 
-Task<> Instance::wake() { co_await ask(program_.ready_path, std::chrono::years(1)); }
+Task<> Instance::wake() { std::ignore = co_await ask(program_.ready_path, std::chrono::years(1)); }
 
 void Instance::forget_output() { output_.resize(std::min(output().size(), output_at_start_)); }
 

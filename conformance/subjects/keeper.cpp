@@ -88,8 +88,9 @@ int await_end(int command, int parent, const sigset_t& awaited) {
 int run_keeper(char** words) {
   sigset_t awaited;
   ::sigemptyset(&awaited);
-  for (const int signal : {SIGCHLD, SIGTERM, keeper_kill_signal, parent_ended_signal})
+  for (const int signal : {SIGCHLD, SIGTERM, keeper_kill_signal, parent_ended_signal}) {
     ::sigaddset(&awaited, signal);
+  }
   ::pthread_sigmask(SIG_BLOCK, &awaited, nullptr);
   const int parent = ::getppid();
   ::prctl(PR_SET_PDEATHSIG, parent_ended_signal);

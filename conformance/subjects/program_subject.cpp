@@ -65,7 +65,7 @@ class ProgramSubject final : public runner::Subject {
     if (process == runner::Process::fresh || !pace_.value().reuses_processes) {
       return make_external_driver(new_instance(), Afterwards::ends);
     }
-    std::shared_ptr<Instance> instance = take_clean_spare();
+    const std::shared_ptr<Instance> instance = take_clean_spare();
     const auto give_back = [this, instance](Instance*) { keep_as_spare(instance); };
     return make_external_driver({instance.get(), give_back}, Afterwards::lives_on);
   }
@@ -184,7 +184,7 @@ class ProgramSubject final : public runner::Subject {
   std::shared_ptr<Instance> take_clean_spare() {
     std::unique_lock lock(spares_mutex_);
     if (spares_.empty()) return new_instance();
-    std::shared_ptr<Instance> spare = std::move(spares_.back());
+    const std::shared_ptr<Instance> spare = std::move(spares_.back());
     spares_.pop_back();
     lock.unlock();
     return keys_tried_after_a_rest(spare) == keys_of_a_fresh_one_ ? spare : new_instance();
@@ -211,9 +211,10 @@ void run_build(const Program& program, const std::vector<std::string>& withheld_
   if (program.build.empty()) return;
   const Finished build =
       run_to_end({.arguments = program.build, .withheld = withheld_variables, .directory = program.folder});
-  if (build.code != 0)
+  if (build.code != 0) {
     give_up_on(program,
                fmt::format("its build ended with code {}{}", build.code, last_words_in(build.output)));
+  }
 }
 
 }  // namespace quotasim::subjects

@@ -64,7 +64,7 @@ class Finder {
 
 std::vector<std::string> secrets_of(const Program& program) {
   Finder finder;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
+  for (char* const* entry = environ; *entry != nullptr; ++entry) {
     const std::string_view variable(*entry);
     const std::size_t sign = std::min(variable.find('='), variable.size() - 1);
     finder.add(variable.substr(0, sign), std::string(variable.substr(sign + 1)));

@@ -99,7 +99,7 @@ class SimulatedDriver final : public runner::Driver {
   }
 
   std::optional<io::Url> start_pool(const io::Url& upstream) override {
-    const io::Url url{.address = {.port = relay_port}};
+    io::Url url{.address = {.port = relay_port}};
     pool_database_.emplace(Party::relay, nullptr);
     machine(Party::relay)
         .start(run_relay(build_, host(Party::relay), **pool_database_, url.address, upstream));

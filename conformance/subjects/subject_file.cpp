@@ -68,8 +68,9 @@ class ProgramReader {
     for (const Field& entry : members("env")) read_environment_entry(entry);
     for (const Field& entry : members("headers")) read_header(entry);
     for (const Field& entry : members("files")) read_template(entry);
-    for (const Field& name : items("credential_files"))
+    for (const Field& name : items("credential_files")) {
       program_.credential_files.insert(path_in_work(name.text(), name));
+    }
     if (const Field* jobs = root_.find("jobs")) program_.jobs = jobs->integer(1, 1024);
     root_.read("reuse", program_.is_reusable);
     read_path("ready", program_.ready_path);

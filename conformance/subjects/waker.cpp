@@ -96,7 +96,7 @@ char* getenv(const char* name) noexcept {
   const std::size_t length = std::strlen(name);
   const bool is_offset_file = std::strcmp(name, "FAKETIME_TIMESTAMP_FILE") == 0;
   if (is_offset_file && offset_file != nullptr) return offset_file;
-  for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
+  for (char* const* entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
     if (std::strncmp(*entry, name, length) != 0 || (*entry)[length] != '=') continue;
     // A copy, since a program that sets its title writes over the original.
     static std::array<char, PATH_MAX> copy;
@@ -154,11 +154,11 @@ int pselect(int count, fd_set* reads, fd_set* writes, fd_set* errors, const time
             const sigset_t* mask) {
   // A wait that times out empties the sets, and they may be shorter or longer than their type says.
   const std::size_t words = static_cast<std::size_t>(std::max(count, 0) + NFDBITS - 1) / NFDBITS;
-  auto* kept = static_cast<fd_mask*>(__builtin_alloca((3 * words + 1) * sizeof(fd_mask)));
+  auto* kept = static_cast<fd_mask*>(__builtin_alloca(((3 * words) + 1) * sizeof(fd_mask)));
   const auto for_each_set = [&](auto copy) {
-    fd_mask* place = kept;
+    std::size_t place = 0;
     for (fd_set* set : {reads, writes, errors}) {
-      if (set != nullptr) copy(reinterpret_cast<fd_mask*>(set), place);
+      if (set != nullptr) copy(reinterpret_cast<fd_mask*>(set), kept + place);
       place += words;
     }
   };

@@ -220,7 +220,7 @@ io::Task<Result<Readback>> Client::read(CascadeId cascade, std::size_t first_ste
 }
 
 io::Task<> Client::cancel(CascadeId cascade) {
-  co_await call("CancelCascadeInvocation", Message::about(cascade));
+  std::ignore = co_await call("CancelCascadeInvocation", Message::about(cascade));
 }
 
 io::Task<Result<void>> Client::send(http::Call connection, CascadeId cascade, std::string text) {

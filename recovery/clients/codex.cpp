@@ -218,7 +218,7 @@ io::Task<> Server::interrupt(ThreadId thread) {
   const bool started = co_await await_start(thread);
   if (!started) co_return;
   json::Object params{{"threadId", thread.text()}, {"turnId", state_->threads[thread].watch.turn.text()}};
-  co_await state_->call("turn/interrupt", std::move(params), interrupt_limit);
+  std::ignore = co_await state_->call("turn/interrupt", std::move(params), interrupt_limit);
 }
 
 io::Task<> Server::close() { return state_->rpc.close(); }

@@ -51,8 +51,9 @@ TEST(LarkSeal, OpensAndChecksAKnownEvent) {
   EXPECT_EQ(unseal(sealed, io::Secret("k1")), R"({"a":1})");
   EXPECT_TRUE(is_signed_with(request, io::Secret("k1")));
   EXPECT_FALSE(is_signed_with(request, io::Secret("k2")));
-  for (std::size_t size = 0; size < 40; ++size)
+  for (std::size_t size = 0; size < 40; ++size) {
     EXPECT_FALSE(unseal(sealed.substr(0, size), io::Secret("k1")));
+  }
 }
 
 class LarkClient : public testing::Test, public quotasim::fixtures::TestBench {};

@@ -63,7 +63,7 @@ Task<Result<>> Exchange::read_request(std::optional<Response>& refusal) {
     if (!parsed || refusal || parser_.done()) co_return parsed;
     if (head_is_new && request().headers.lists("Expect", "100-continue")) {
       append_response_head(output_, 100, Headers());
-      co_await flush();
+      std::ignore = co_await flush();
     }
     if (parser_.head_done()) deadline = clock_.now() + admission_.limits.idle;
     const auto got = co_await unless(until_dismissed(deadline), stream_.read(connection_.input));
@@ -102,11 +102,11 @@ Task<> Exchange::refuse(Response refusal) {
   co_await within(clock_, linger_limit, discard_input(stream_));
 }
 
-Task<Result<>> Exchange::respond(Response response) {
+Task<> Exchange::respond(Response response) {
   begin(response.status, std::move(response.headers), response.body.size());
   append(response.body);
   finish();
-  return flush();
+  std::ignore = co_await flush();
 }
 
 void Exchange::begin(int status, Headers headers, std::optional<std::uint64_t> length) {

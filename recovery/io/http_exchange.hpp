@@ -38,7 +38,8 @@ class Exchange : Pinned {
   Exchange(Clock& clock, Connection& connection, const Admission& admission);
 
   Request& request() { return parser_.message(); }
-  Task<Result<>> respond(Response response);
+  /// A client that has left is no error.
+  Task<> respond(Response response);
 
   // A streamed answer is queued in parts and flushed, so that what is ready together leaves in one write.
   void begin(int status, Headers headers, std::optional<std::uint64_t> length = std::nullopt);

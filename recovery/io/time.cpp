@@ -71,8 +71,9 @@ std::optional<WallTime> parse_rfc3339(std::string_view text) {
 // Every answer has a date, and most have that of the one before.
 std::string to_http_date(WallTime time) {
   thread_local std::pair<std::int64_t, std::string> last;
-  if (last.second.empty() || last.first != unix_seconds(time))
+  if (last.second.empty() || last.first != unix_seconds(time)) {
     last = {unix_seconds(time), format_utc(time, http_date_format)};
+  }
   return last.second;
 }
 

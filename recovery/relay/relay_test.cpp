@@ -23,11 +23,11 @@ io::Task<> respond(http::Exchange& exchange, http::Response response) {
 
 io::Task<> answer_slowly(io::Clock& clock, http::Exchange& exchange, io::Duration length) {
   exchange.begin(200, {});
-  co_await exchange.flush();
+  std::ignore = co_await exchange.flush();
   co_await clock.sleep(length);
   exchange.append("late");
   exchange.finish();
-  co_await exchange.flush();
+  std::ignore = co_await exchange.flush();
 }
 
 std::string deflated(std::string_view text) {
@@ -206,7 +206,7 @@ TEST_F(Relay, NeverEndsTidilyAfterACutAtAnyByte) {
     exchange.append("data: one\n\n");
     exchange.append("data: two\n\n");
     exchange.finish();
-    co_await exchange.flush();
+    std::ignore = co_await exchange.flush();
   };
   for (const auto kind : {quotasim::sim::Mishap::Kind::cut, quotasim::sim::Mishap::Kind::reset}) {
     std::size_t after_bytes = 0;
@@ -227,7 +227,7 @@ TEST_F(Relay, DropsUpstreamWhenTheClientLeavesOrTheStreamFallsSilent) {
   std::vector<std::int64_t> dropped_at;
   const auto stall = [&](http::Exchange& exchange) -> io::Task<> {
     exchange.begin(200, {});
-    co_await exchange.flush();
+    std::ignore = co_await exchange.flush();
     co_await exchange.until_client_leaves();
     dropped_at.push_back(recorder.now() / 1s);
   };
@@ -247,10 +247,10 @@ TEST_F(Relay, ReadsUpstreamNoFasterThanItsClientReads) {
     exchange.begin(200, {});
     for (; megabytes_sent < 8; ++megabytes_sent) {
       exchange.append(std::string(megabyte, ':'));
-      co_await exchange.flush();
+      std::ignore = co_await exchange.flush();
     }
     exchange.finish();
-    co_await exchange.flush();
+    std::ignore = co_await exchange.flush();
   };
   scripts["sk-1"] = flood;
   http::Client client(host.clock, host.network, url);
@@ -267,7 +267,7 @@ TEST_F(Relay, HeedsARefusalWhoseClientHasLeft) {
   start();
   scripts["sk-1"] = [](http::Exchange& exchange) -> io::Task<> {
     exchange.begin(429, {}, 100);
-    co_await exchange.flush();
+    std::ignore = co_await exchange.flush();
     co_await exchange.until_client_leaves();
   };
   http::Client client(host.clock, host.network, url);

@@ -54,7 +54,7 @@ std::size_t after_last_blank_line(std::string_view text, std::size_t from) {
   while (text.size() > from) {
     const auto* feed = static_cast<const char*>(::memrchr(&text[from], '\n', text.size() - from));
     if (feed == nullptr) break;
-    text = {text.data(), feed};
+    text = text.substr(0, static_cast<std::size_t>(feed - text.data()));
     if (text.ends_with('\n') || text.ends_with("\n\r")) return text.size() + 1;
   }
   return 0;
@@ -82,8 +82,9 @@ void StreamObserver::skim(std::string_view bytes, io::WallTime now) {
   const std::size_t had = skimmed_.size();
   const std::size_t size = had + bytes.size();
   // Doubling could take it past the bound on memory.
-  if (size + padding > skimmed_.capacity() && size > slice_size)
+  if (size + padding > skimmed_.capacity() && size > slice_size) {
     skimmed_.reserve(skimmed_limit + slice_size + padding);
+  }
   skimmed_.append(bytes).append(padding, '\0');
   const std::string_view text(skimmed_.data(), size);
   const std::size_t suspect = first_suspect(text, had - std::min(had, error_string.size() - 1));

@@ -60,7 +60,8 @@ function drawDiagram(steps, lanes = lanesOf(steps), timeBefore = 0) {
   };
 
   const names = element("span", "lanes names", ...lanes.map((party) => element("span", "", party)));
-  const diagram = element("div", "diagram", element("div", "row heading", element("span", "time", "time"), names));
+  const legend = steps.some((step) => step.marked) && element("span", "words quiet", "✗ is part of the proof");
+  const diagram = element("div", "diagram", element("div", "row heading", element("span", "time", "time"), names, legend));
   diagram.style.setProperty("--lanes", String(lanes.length));
   let start = 0;
   for (const [place, step] of steps.entries()) {

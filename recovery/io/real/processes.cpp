@@ -81,7 +81,7 @@ class Child final : public Process {
 
 std::vector<std::string> environment_for(const Command& command) {
   std::vector<std::string> variables;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
+  for (char* const* entry = environ; *entry != nullptr; ++entry) {
     const std::string_view variable(*entry);
     const std::string name(variable.substr(0, variable.find('=')));
     if (!command.environment.contains(name) && std::ranges::count(command.withheld, name) == 0) {
