@@ -1,3 +1,3 @@
 find_package(benchmark REQUIRED)
-add_executable(quotasim-bench journey.cpp observer.cpp simulator.cpp)
+add_executable(quotasim-bench cascade.cpp journey.cpp observer.cpp simulator.cpp)
 target_link_libraries(quotasim-bench PRIVATE quotasim_explore benchmark::benchmark_main)

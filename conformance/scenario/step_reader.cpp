@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <map>
 
 #include "conformance/scenario/point_reader.hpp"
@@ -284,11 +285,10 @@ class StepReader {
   }
 
   Restore restore(const Field& fields) const {
-    const Restore restore{.supply = supply(fields)};
-    if (restore.supply == Supply::key || restore.supply == Supply::other_keys) {
-      fields["what"].fail(R"(keys are restored together: write "keys")");
-    }
-    return restore;
+    // Keys are restored together.
+    constexpr std::array<std::string_view, 3> restorable = {"antigravity", "subscription", "keys"};
+    fields["what"].one_of(restorable);
+    return {.supply = supply(fields)};
   }
 
   Duration spend(const Field& fields, std::string_view key, Duration otherwise = 0s) {
