@@ -7,12 +7,16 @@ namespace {
 constexpr std::size_t call_limit = 10;
 constexpr Duration end_limit = 60s;
 
-/// A reset may swallow the last bytes of an answer that broke off. It is no excuse for losing a whole one.
+/// A break on either connection may swallow the bytes just before it, and which ones is down to timing. It is
+/// no excuse for losing part of a whole answer, or what came before a silence.
 bool is_whole_or_excused(const Exchange& exchange, const Call& call, std::string_view received,
                          std::string_view sent) {
-  const bool reset_after_trouble = exchange.received().ending == Ending::reset && !call.end->sent.completed;
-  return received == sent ||
-         ((exchange.was_cut_short() || reset_after_trouble) && sent.starts_with(received));
+  const Transcript& upstream = call.end->sent;
+  const bool upstream_broke =
+      (upstream.ending == Ending::cut || upstream.ending == Ending::reset) && !upstream.sound_output_size;
+  const bool broke_off =
+      !upstream.completed && (upstream_broke || exchange.received().ending == Ending::reset);
+  return received == sent || ((exchange.was_cut_short() || broke_off) && sent.starts_with(received));
 }
 
 std::string output_of(const Call& call) { return call.end->sent.continued_from + call.end->sent.output; }

@@ -335,7 +335,9 @@ std::vector<Case> answer_cases() {
        }},
       {"output-intact", "was lost",
        [](Tale& t, bool bad) {
-         t.ask().call(key1, half()).get({.status = 200, .ending = bad ? Ending::cut : Ending::reset});
+         t.ask()
+             .call(key1, {.status = 200, .output = "one", .sound_output_size = 3, .ending = Ending::cut})
+             .get({.status = 200, .ending = bad ? Ending::cut : Ending::reset});
        }},
       {"output-intact", "was lost",
        [](Tale& t, bool bad) {
@@ -594,6 +596,12 @@ std::vector<Case> flow_cases() {
        }},
       {"output-intact", "was lost",
        [](Tale& t, bool bad) { t.ask().call(key1, whole()).get(half(bad ? Ending::cut : Ending::left)); }},
+      {"output-intact", "was lost",
+       [](Tale& t, bool bad) {
+         t.ask()
+             .call(key1, {.status = 200, .output = "one two", .ending = bad ? Ending::tidy : Ending::cut})
+             .get(half());
+       }},
       // A relay may give up at a malformed frame, if it says so and has passed on what came before.
       {"output-intact", "was lost",
        [](Tale& t, bool bad) {
