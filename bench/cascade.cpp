@@ -23,8 +23,9 @@ void cascade(benchmark::State& state) {
     bench.wait(1s);
   }
   while (state.KeepRunning()) {
-    if (bench.finish(client.read(id, steps - 2)).value().steps.size() != 2)
+    if (bench.finish(client.read(id, steps - 2)).value().steps.size() != 2) {
       state.SkipWithError("steps are missing");
+    }
   }
   state.SetItemsProcessed(state.iterations() * state.range());
 }

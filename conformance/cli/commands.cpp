@@ -28,6 +28,20 @@ runner::Batch batch_for(const Arguments& arguments, Progress& progress) {
   return batch;
 }
 
+/// Only a name like a built-in one, since any other may be that of a file which this run leaves out.
+void point_out_stray_known_failures(const runner::Traits& traits,
+                                    std::span<const scenario::Scenario> played) {
+  for (const runner::KnownFailure& known : traits.known_failures) {
+    for (const std::string& name : known.scenarios) {
+      if ((name.starts_with("relay/") || name.starts_with("worker/")) &&
+          !scenario::built_in_files().contains(name) &&
+          !std::ranges::contains(played, name, &scenario::Scenario::name)) {
+        Progress::announce(fmt::format(R"("known_failures" lists {}, which is no built-in scenario)", name));
+      }
+    }
+  }
+}
+
 /// The subjects of one command, and the checkouts that they run in.
 class Sides {
  public:
@@ -103,6 +117,7 @@ reports::Exit run(const Arguments& arguments) {
   Progress progress;
   Sides sides(arguments);
   const auto subject = sides.head(arguments.subject);
+  point_out_stray_known_failures(subject->traits(), scenarios);
   const reports::RunReport report{
       .subject = subject->traits().name,
       .seed = arguments.options.seed.value_or(scenarios.size() == 1 ? scenarios.front().seed.value_or(1) : 1),

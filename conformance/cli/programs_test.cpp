@@ -126,6 +126,13 @@ TEST_F(Cli, AKnownFailureIsExcusedOnlyAsListedAndOnlyWhileItFails) {
   EXPECT_THAT(read("out"), HasSubstr("it passes now"));
 }
 
+TEST_F(Cli, AMisspeltKnownFailureIsPointedOut) {
+  write_relay_subject(after_shell_line("true"),
+                      R"(, "known_failures": [{"scenario": "relay/stream/cutt", "reason": "r"}])");
+  EXPECT_EQ(shell("quotasim run relay/stream/cut --subject g.json"), 0);
+  EXPECT_THAT(read("err"), HasSubstr("relay/stream/cutt, which is no built-in scenario"));
+}
+
 TEST_F(Cli, AKeyMayStandInADeclaredCredentialFile) {
   write_relay_subject(after_shell_line("echo $KEY_1 >$0/vault"));
   EXPECT_EQ(shell("quotasim run relay/stream/cut --subject g.json"), 1);

@@ -28,7 +28,10 @@ class Repository {
   Commit copy_working_tree(const std::filesystem::path& tree) const;
 
  private:
-  void clone_into(const std::filesystem::path& tree) const;
+  void ensure_clone(const std::filesystem::path& tree) const;
+  void switch_to(const Commit& commit, const std::filesystem::path& tree) const;
+  /// Commits the working tree's state in the clone.
+  Commit take_snapshot(const std::filesystem::path& tree) const;
 
   std::filesystem::path top_;
 };

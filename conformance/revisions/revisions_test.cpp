@@ -72,6 +72,31 @@ TEST_F(Revisions, TakesTheWorkingTreeAsItIsAndNeverTouchesIt) {
   EXPECT_THAT(read("out"), AllOf(HasSubstr("regressed"), Not(HasSubstr("changes"))));
 }
 
+TEST_F(Revisions, TakesASubmoduleAsItIsAndNeedsNoRemote) {
+  const std::string fingerprint = "find . -type f -printf '%p %s %T@\\n' | sort";
+  const std::string before =
+      output_of(R"(commit() { git -c user.name=t -c user.email=t@example.com commit -qm m; }
+    git init -q lib; mv tests/example_relay.py lib; (cd lib; git add .; commit)
+    git submodule -q add https://example.invalid/lib lib >&2; git submodule -q absorbgitdirs
+    ln -s ../lib/example_relay.py tests; git add .; commit
+    git init -q no-commit-yet; touch no-commit-yet/file; cp ../sound.py lib/example_relay.py; )" +
+                fingerprint);
+  EXPECT_EQ(compare("--base-rev HEAD"), 0) << read("err");
+  EXPECT_EQ(result("/results/0/change"), "fixed");
+  EXPECT_EQ(output_of(fingerprint), before);
+
+  output_of("git -C lib checkout -q .");
+  EXPECT_EQ(compare("--base-rev HEAD"), 0) << read("err");
+  EXPECT_THAT(read("out"), AllOf(HasSubstr("1 still failing"), Not(HasSubstr("changes"))));
+}
+
+TEST_F(Revisions, AnAbsoluteLinkLeadsToTheRevisionsOwnFile) {
+  output_of(R"(mv tests/example_relay.py real.py; ln -s "$PWD/real.py" tests/example_relay.py; git add .
+    git -c user.name=t -c user.email=t@example.com commit -qm link; cp ../sound.py real.py)");
+  EXPECT_EQ(compare("--base-rev HEAD"), 0) << read("err");
+  EXPECT_EQ(result("/results/0/change"), "fixed");
+}
+
 TEST_F(Revisions, ARevisionWithoutTheFileUsesHeadsAndItsOwnCode) {
   output_of("git checkout -q fix; git mv tests/subject.json tests/new.json");
   EXPECT_EQ(in_repository("quotasim compare " + scenario + " --subject tests/new.json --base-rev fault"), 0)

@@ -152,8 +152,13 @@ Breaches bounded_attempts(const History& history) {
       return breach(name + " made " + std::to_string(exchange.calls.size()) + " upstream calls", exchange.ask,
                     exchange.calls[call_limit].start);
     }
-    const auto last_end = exchange.calls.empty() ? Found<UpstreamEnded>() : exchange.calls.back().end;
-    if (!exchange.calls.empty() && !last_end) return std::nullopt;
+    Found<UpstreamEnded> last_end;
+    // A call that comes after the client gave up is no excuse for its wait.
+    for (const Call& call : exchange.calls) {
+      if (!call.start.before(exchange.end.index)) break;
+      if (!call.end) return std::nullopt;
+      if (!last_end || last_end.before(call.end.index)) last_end = call.end;
+    }
     if (exchange.end.at - std::max(last_end.at, exchange.ask.at) <=
         end_limit + time_paused(history, exchange)) {
       return std::nullopt;

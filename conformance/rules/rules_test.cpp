@@ -413,6 +413,11 @@ std::vector<Case> answer_cases() {
        }},
       {"bounded-attempts", "had no end",
        [](Tale& t, bool bad) { t.ask().wait(5min).call(key1, half()).wait(bad ? 61s : 59s).get(half()); }},
+      {"bounded-attempts", "had no end",
+       [](Tale& t, bool bad) {
+         t.ask().call(key1, refused(), quota()).wait(bad ? 65s : 5s).get({.ending = Ending::timed_out});
+         t.wait(35s).call(key2, whole());
+       }},
       {"structured-errors-only", "sent again",
        [](Tale& t, bool bad) {
          t.ask()

@@ -1,13 +1,26 @@
 #include "conformance/runner/interruption.hpp"
 
 #include <atomic>
+#include <chrono>
 #include <csignal>
 #include <initializer_list>
+#include <tuple>
 
 namespace quotasim::runner {
 namespace {
 
-std::atomic<bool> asked = false;
+using Clock = std::chrono::steady_clock;
+
+std::atomic<Clock::time_point> asked_at;
+
+void take_signal(int signal) {
+  // `timeout` and CI runners signal both a process and its group, which is one request.
+  constexpr std::chrono::milliseconds echo_time(300);
+  Clock::time_point first;
+  if (asked_at.compare_exchange_strong(first, Clock::now()) || Clock::now() - first < echo_time) return;
+  std::ignore = std::signal(signal, SIG_DFL);
+  std::ignore = std::raise(signal);
+}
 
 }  // namespace
 
@@ -17,16 +30,16 @@ void catch_stop_signals() {
     ::sigaction(signal, nullptr, &action);
     // As under nohup.
     if (signal == SIGHUP && action.sa_handler == SIG_IGN) continue;
-    action.sa_handler = [](int) { asked = true; };
-    action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
+    action.sa_handler = take_signal;
+    action.sa_flags = SA_RESTART;
     ::sigaction(signal, &action, nullptr);
   }
 }
 
-bool stop_was_asked() { return asked; }
+bool stop_was_asked() { return asked_at.load() != Clock::time_point(); }
 
 void throw_if_interrupted() {
-  if (asked) throw Interrupted();
+  if (stop_was_asked()) throw Interrupted();
 }
 
 }  // namespace quotasim::runner
