@@ -73,6 +73,10 @@ TEST_F(Campaigns, ASweepFindsWhatItsScenarioAloneDoesNot) {
   EXPECT_EQ(result_in("o").at_pointer("/results/0/verdict"), "fail");
 }
 
+TEST_F(Campaigns, WhatTheyFoundInHeadStaysMended) {
+  EXPECT_EQ(shell("quotasim run '" SOURCE_DIR "/conformance/explore/found'"), 0) << read("out");
+}
+
 TEST_F(Campaigns, RefuseBadOptions) {
   for (const char* options :
        {"--runs 0", "--runs 1e3", "--for 8", "--jobs 0", "--shard 3/2", "--shard 0/2", "--shard 1"}) {

@@ -61,12 +61,14 @@ bool is_judged(const History& history, const Request& request) {
          !obstacle(history, Obstacle::lasting_fault) && !was_disrupted(history, request);
 }
 
-/// Whether a turn that never ends has the request's session.
+/// Whether a turn that has not ended, or does not look it yet, has the request's session.
 bool is_shut_out(const History& history, const Request& request, const Found<CalmEnded>& calm) {
+  const Duration lag = obstacle(history, Obstacle::late_status) ? outcome_lag + status_lag : 0s;
   return !!last_where<RunStarted>(history, [&](const auto& start) {
     const auto written = history.first(&MessageWritten::message, owner_of(*start.fact));
     const bool shares_session = !written || (written->chat == Chat::other) == (request.chat() == Chat::other);
-    return shares_session && !history.first(&RunEnded::run, start->run).before(calm.index);
+    const auto end = history.first(&RunEnded::run, start->run);
+    return shares_session && (!end.before(calm.index) || end.at + lag > calm.at);
   });
 }
 

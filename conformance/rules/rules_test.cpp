@@ -561,6 +561,11 @@ std::vector<Case> chat_cases() {
              .add(MessageAcknowledged{q()})
              .calm();
        }},
+      {"eventual-recovery", "never run",
+       [](Tale& t, bool bad) {
+         t.add(ObstacleChanged{Obstacle::late_status}).write(q()).write(next()).start().wait(14min);
+         t.end(RunEnd::answered).reply("[answer:q]").wait(bad ? 2min : 1min).add(CalmEnded{});
+       }},
       {"eventual-recovery", "never delivered",
        [](Tale& t, bool bad) { t.answered().add(ReplyRefused{bad ? next() : q()}).calm(); }},
   };

@@ -88,16 +88,16 @@ io::Task<> KeyPool::cool_down(const Key& key, std::string model, Refusal refusal
   const io::Instant end = now + refusal.cooldown();
   Cooldowns& of_key = cooldowns_[key.id];
   std::erase_if(of_key, [&](const auto& entry) { return entry.second.until <= now; });
-  if (const auto running = of_key.find(scope); running != of_key.end() && running->second.until >= end) {
-    co_return;
+  if (const auto running = of_key.find(scope); running == of_key.end() || running->second.until < end) {
+    of_key[scope] = {.until = end, .cause = refusal.cause};
+    if (scope != whole_key) model_cooldowns_end_ = std::max(model_cooldowns_end_, end);
+    host_.log.write(fmt::format("key {} rests for {} s{}: {}", key.id.text(),
+                                std::chrono::ceil<std::chrono::seconds>(refusal.cooldown()).count(),
+                                scope == whole_key ? "" : " on model " + io::url_escape(model),
+                                io::name_of(refusal.cause)));
   }
-  of_key[scope] = {.until = end, .cause = refusal.cause};
-  if (scope != whole_key) model_cooldowns_end_ = std::max(model_cooldowns_end_, end);
-  host_.log.write(fmt::format("key {} rests for {} s{}: {}", key.id.text(),
-                              std::chrono::ceil<std::chrono::seconds>(refusal.cooldown()).count(),
-                              scope == whole_key ? "" : " on model " + io::url_escape(model),
-                              io::name_of(refusal.cause)));
 
+  // Also for a key that rests already, whose own write may still be under way.
   const io::WallTime wall = host_.clock.wall();
   auto save = [&] {
     database_.execute("DELETE FROM cooldowns WHERE until <= ?", wall);

@@ -20,6 +20,7 @@ Policy read_policy(const io::Field& document) {
     policy.revision = revision->integer(0, INT64_MAX);
   }
   for (const io::Field& owner : document["owners"].items()) policy.owners.emplace(owner.nonempty_text());
+  std::map<SessionId, Role> roles;
   for (const io::Field& entry : document["bindings"].members()) {
     entry.allow_keys({"session", "role", "executor"});
     std::string session = entry.key();
@@ -27,11 +28,9 @@ Policy read_policy(const io::Field& document) {
     Binding binding{.session = SessionId(session)};
     entry.read("role", binding.role);
     entry.read("executor", binding.executor);
-    for (const auto& [chat, other] : policy.bindings) {
-      // Otherwise an ordinary chat could reach a steward's thread, and the paid pool with it.
-      if (other.session == binding.session && other.role != binding.role) {
-        entry.fail("another chat is bound to this session with another role");
-      }
+    // Otherwise an ordinary chat could reach a steward's thread, and the paid pool with it.
+    if (roles.try_emplace(binding.session, binding.role).first->second != binding.role) {
+      entry.fail("another chat is bound to this session with another role");
     }
     policy.bindings.emplace(entry.key(), std::move(binding));
   }

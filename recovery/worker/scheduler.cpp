@@ -12,6 +12,9 @@ constexpr io::Duration longest_sleep = 60s;
 constexpr io::Duration pause_after_store_error = 5s;
 /// Keeps a restart with a large backlog from flooding Lark and the executors.
 constexpr int jobs_of_one_kind_limit = 32;
+/// Looking for due jobs visits every session at work, so in a crowd it cannot follow each change.
+constexpr int crowd = 64;
+constexpr io::Duration pause_for_each_in_crowd = 50us;
 
 }  // namespace
 
@@ -25,6 +28,9 @@ io::Task<> Scheduler::run() {
     }
     if (winding_down_ && busy_sessions_.empty() && busy_deliveries_.empty()) co_return;
     co_await context_.changed.wait(context_.host.clock.now() + sleep);
+    if (std::ssize(busy_sessions_) > crowd) {
+      co_await context_.host.clock.sleep(std::ssize(busy_sessions_) * pause_for_each_in_crowd);
+    }
   }
 }
 

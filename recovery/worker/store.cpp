@@ -53,22 +53,23 @@ Store::Store(store::Database& database, const Policy& configured) : database_(da
   Policy next = configured;
   next.revision = has_policy ? policy()->revision + 1 : 1;
   database.execute("REPLACE INTO policy VALUES (1, ?, ?)", to_json(next), wanted);
+  committed_policy_.reset();
 }
 
 std::shared_ptr<const Policy> Store::policy() {
-  // Compared with the stored text each time, so that a rolled-back change cannot linger in memory.
+  if (committed_policy_) return committed_policy_;
   std::string text;
   database_.query("SELECT current FROM policy").next(text);
-  if (text != parsed_policy_text_) {
-    parsed_policy_ = std::make_shared<const Policy>(read_policy(io::Field::parse(text, "the stored policy")));
-    parsed_policy_text_ = std::move(text);
-  }
-  return parsed_policy_;
+  auto stored = std::make_shared<const Policy>(read_policy(io::Field::parse(text, "the stored policy")));
+  database_.when_committed([this, stored] { committed_policy_ = stored; });
+  return stored;
 }
 
 void Store::replace_policy(Policy policy) {
   policy.revision = this->policy()->revision + 1;
   database_.execute("UPDATE policy SET current = ?", to_json(policy));
+  committed_policy_.reset();
+  database_.when_committed([this] { committed_policy_.reset(); });
 }
 
 bool Store::add_request(const Request& request, std::optional<io::WallTime> due) {

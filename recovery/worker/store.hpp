@@ -71,8 +71,8 @@ class Store {
 
  private:
   store::Database& database_;
-  std::shared_ptr<const Policy> parsed_policy_;
-  std::string parsed_policy_text_;
+  /// Null until it is read. It is set only at a commit, so that a rolled-back change cannot linger.
+  std::shared_ptr<const Policy> committed_policy_;
 };
 
 }  // namespace recovery::worker

@@ -4,6 +4,7 @@
 #include <sqlite3.h>
 
 #include "conformance/subjects/scratch.hpp"
+#include "recovery/io/real/machine.hpp"
 
 namespace recovery::worker {
 namespace {
@@ -16,6 +17,23 @@ std::vector<std::string> layout_of(store::Database& database) {
   std::vector<std::string> layout;
   for (std::string line; rows.next(line);) layout.push_back(line);
   return layout;
+}
+
+TEST(WorkerStore, KeepsAPolicyOnlyIfItsTransactionCommits) {
+  const auto database = store::Database::in_memory();
+  Store store(*database, Policy());
+  bool fails = true;
+  auto replace = [&] {
+    store.replace_policy(*store.policy());
+    EXPECT_EQ(store.policy()->revision, 2);
+    if (fails) throw std::range_error("rolled back");
+  };
+  io::real::Machine machine;
+  EXPECT_THROW(machine.run(store.transact("policy", replace)), std::range_error);
+  EXPECT_EQ(store.policy()->revision, 1);
+  fails = false;
+  machine.run(store.transact("policy", replace));
+  EXPECT_EQ(store.policy()->revision, 2);
 }
 
 TEST(WorkerStore, OfFormat1OpensWhole) {
