@@ -11,13 +11,14 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-std::atomic<Clock::time_point> asked_at;
+std::atomic<Clock::duration> asked_at;
 
 void take_signal(int signal) {
   // `timeout` and CI runners signal both a process and its group, which is one request.
   constexpr std::chrono::milliseconds echo_time(300);
-  Clock::time_point first;
-  if (asked_at.compare_exchange_strong(first, Clock::now()) || Clock::now() - first < echo_time) return;
+  const Clock::duration now = Clock::now().time_since_epoch();
+  Clock::duration first{};
+  if (asked_at.compare_exchange_strong(first, now) || now - first < echo_time) return;
   std::ignore = std::signal(signal, SIG_DFL);
   std::ignore = std::raise(signal);
 }
@@ -36,7 +37,7 @@ void catch_stop_signals() {
   }
 }
 
-bool stop_was_asked() { return asked_at.load() != Clock::time_point(); }
+bool stop_was_asked() { return asked_at.load() != Clock::duration::zero(); }
 
 void throw_if_interrupted() {
   if (stop_was_asked()) throw Interrupted();

@@ -247,11 +247,14 @@ class Story final : public Improvisation {
   Task<bool> act(const steps::Crash& crash, std::size_t step) {
     if (crash.victim == steps::Victim::upstream) co_return stage_.upstream().go_down(crash.down_for);
     if (crash.victim == steps::Victim::codex) co_return co_await kill_codex(step);
-    if (std::exchange(down_, true)) co_return false;
+    const std::optional<scenario::Point>& point = scenario_.steps[step].at;
+    // Held at a transaction, it may have died there of another crash.
+    if (down_ && !(point && point->is_transaction())) co_return false;
     record_disruption(DisruptionKind::crash, step);
+    if (std::exchange(down_, true)) co_return true;
     driver_.crash();
     restart_.spawn(restart_after(crash.down_for));
-    if (!scenario_.steps[step].at) co_await driver_.advance(crash.down_for);
+    if (!point) co_await driver_.advance(crash.down_for);
     co_return true;
   }
 

@@ -229,9 +229,9 @@ Failure Client::heed(Operation operation, std::int64_t code, const http::Respons
   return failure_of(code);
 }
 
-io::Task<io::WallTime> Client::time() {
+io::Task<std::optional<io::WallTime>> Client::time() {
   if (clock_.now() >= renew_token_at_) co_await renew_token();
-  co_return lark_clock_.wall();
+  co_return lark_clock_.was_heard() ? std::optional(lark_clock_.wall()) : std::nullopt;
 }
 
 io::Task<Result<MessageId>> Client::reply(MessageId to, std::string text, std::string uuid) {

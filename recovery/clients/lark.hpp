@@ -79,8 +79,8 @@ class Client {
 
   const Config& config() const { return config_; }
 
-  /// By Lark's own clock, unless Lark cannot be reached.
-  io::Task<io::WallTime> time();
+  /// By Lark's own clock, and so none until Lark has been reached.
+  io::Task<std::optional<io::WallTime>> time();
 
   /// Lark carries out calls that share a `uuid` at most once in an hour.
   io::Task<Result<MessageId>> reply(MessageId to, std::string text, std::string uuid);

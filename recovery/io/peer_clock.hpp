@@ -13,6 +13,8 @@ class PeerClock {
 
   /// Call it as soon as the head is in.
   void hear(const Response& head) {
+    if (head.status == 0) return;
+    was_heard_ = true;
     heard_at_ = clock_.now();
     wall_then_ = clock_.wall();
     // A date has only whole seconds, so ours is the better one while the two agree.
@@ -20,12 +22,15 @@ class PeerClock {
     if (date && std::chrono::abs(*date - wall_then_) > std::chrono::seconds(2)) wall_then_ = *date;
   }
 
+  /// Until then it gives our own time.
+  bool was_heard() const { return was_heard_; }
   WallTime wall() const { return wall_then_ + (clock_.now() - heard_at_); }
 
  private:
   const Clock& clock_;
   Instant heard_at_;
   WallTime wall_then_;
+  bool was_heard_ = false;
 };
 
 }  // namespace recovery::io::http

@@ -44,7 +44,7 @@ class Delivery {
  private:
   lark::MessageId source_id() const { return lark::MessageId(reply_.request.text()); }
 
-  /// Says whether another post is safe. It looks even within the hour, in case Lark's clock could not be had.
+  /// Says whether another post is safe. It looks even within the hour, in case Lark's date was off.
   io::Task<bool> look_for_earlier_post(io::WallTime tried_at) {
     const auto source = co_await lark_.read(source_id());
     lark::Result<std::vector<lark::Message>> nearby =
@@ -53,8 +53,8 @@ class Delivery {
     if (source && !source->thread.empty()) nearby = co_await lark_.list_thread(source->thread);
     if (!nearby) {
       if (nearby.error() == lark::Failure::gone) reply_.state = ReplyState::refused;
-      const io::WallTime now = co_await lark_.time();
-      co_return now - tried_at < uuid_protects_for&& reply_.state == ReplyState::pending;
+      const std::optional<io::WallTime> now = co_await lark_.time();
+      co_return reply_.state == ReplyState::pending && now && (*now - tried_at < uuid_protects_for);
     }
     const auto ours = std::ranges::find_if(*nearby, [&](const lark::Message& message) {
       const bool answers_source =
@@ -68,18 +68,17 @@ class Delivery {
 
   io::Task<> post() {
     const std::optional<io::WallTime> earlier_doubt = reply_.maybe_posted_at;
-    const io::WallTime now = co_await lark_.time();
+    // Lark's hour cannot be told by our own clock, which may be wrong.
+    const std::optional<io::WallTime> now = co_await lark_.time();
     auto mark = [&] {
       if (withdrawal(context_.store.load(reply_.request))) return false;
-      reply_.maybe_posted_at = earlier_doubt.value_or(now);
+      reply_.maybe_posted_at = earlier_doubt ? earlier_doubt : now;
       context_.store.save(reply_);
       return true;
     };
     const bool still_wanted = co_await context_.store.transact("reply", mark);
-    if (!still_wanted) {
-      reply_.state = ReplyState::withdrawn;
-      co_return;
-    }
+    if (!still_wanted) reply_.state = ReplyState::withdrawn;
+    if (!still_wanted || !now) co_return;
     const auto posted = co_await lark_.reply(source_id(), reply_.text, reply_.id.text());
     if (posted) reply_.posted_as = posted->text();
     if (!posted) reply_.state = state_after(posted.error());
