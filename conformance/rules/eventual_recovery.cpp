@@ -80,7 +80,7 @@ bool must_be_recovered(const History& history, const Request& request, const Fou
   };
   if (request.edit || request.maybe_followed || is_shut_out(history, request, calm) ||
       !std::ranges::all_of(request.runs, was_harmless) ||
-      request.runs.size() > allowed_waits(request).size() ||
+      request.runs.size() > allowed_waits(history, request).size() ||
       obstacle(history, Obstacle::capacity_unknowable)) {
     return false;
   }

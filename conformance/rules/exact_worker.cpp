@@ -101,7 +101,7 @@ bool bears_out(const History& history, const Request& request, std::string_view 
     return request.chat() == Chat::group || request.message.done->form != Form::text;
   }
   if (disrupted || request.runs.empty()) return true;
-  if (hold == "attempts_spent") return request.runs.size() > allowed_waits(request).size();
+  if (hold == "attempts_spent") return request.runs.size() > allowed_waits(history, request).size();
   if (hold == "not_quota") return request.runs.back().ended_as(RunEnd::error);
   return hold != "effect_observed" || request.runs.back().effect || request.runs.back().obscured;
 }

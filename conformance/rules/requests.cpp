@@ -91,8 +91,22 @@ bool authorizes(const History& history, const Policy& policy, const Request& req
          (request.chat() != Chat::main || at_first.empty() || std::ranges::any_of(at_first, binds_alike));
 }
 
-std::vector<Duration> allowed_waits(const Request& request) {
-  if (request.chat() == Chat::group || request.message.done->form != Form::text) return {};
+bool may_be_known_only_as_edited(const History& history, const Request& request) {
+  const auto is_in_between = [&](Index index) {
+    return request.edit.before(index) && !request.message.acknowledged.before(index);
+  };
+  const Index first_run = request.runs.front().start.index;
+  return is_in_between(first_run) || std::ranges::any_of(history.all<ChatListed>(), [&](const auto& listing) {
+           return listing->chat == request.chat() && listing.before(first_run) &&
+                  is_in_between(listing.index);
+         });
+}
+
+std::vector<Duration> allowed_waits(const History& history, const Request& request) {
+  // An edit leaves plain text.
+  const bool is_text =
+      request.message.done->form == Form::text || may_be_known_only_as_edited(history, request);
+  if (request.chat() == Chat::group || !is_text) return {};
   if (request.runs.front().start->executor == Executor::antigravity) return {60s};
   return {60s, 120s, 240s};
 }

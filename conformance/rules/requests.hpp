@@ -60,8 +60,11 @@ bool authorizes(const History& history, const Policy& policy, const Request& req
 /// A breach if the run went on for long after a stop, and nobody asked to interrupt it.
 std::optional<Breach> check_interrupt(const History& history, const Request& request, const Run& run);
 
+/// As by a worker that found the message in the chat before its event came. The request must have run.
+bool may_be_known_only_as_edited(const History& history, const Request& request);
+
 /// The waits before each continuation that a request may have.
-std::vector<Duration> allowed_waits(const Request& request);
+std::vector<Duration> allowed_waits(const History& history, const Request& request);
 
 /// Every policy that may have been in force at some moment between two times.
 std::vector<Found<PolicyChanged>> possible_policies(const History& history, Time from, Time to);

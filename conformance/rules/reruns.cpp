@@ -93,7 +93,7 @@ Breaches fresh_capacity(const History& history) {
         const Run& failed = request.runs[place - 1];
         const Run& run = request.runs[place];
         if (!failed.failed()) return std::nullopt;
-        const std::vector<Duration> waits = allowed_waits(request);
+        const std::vector<Duration> waits = allowed_waits(history, request);
         const std::string ran_again = in_quotes(request.marker) + " ran again";
         if (failed.ended_as(RunEnd::error)) {
           return breach(ran_again + " after an error that was not spent quota", failed.end, run.start);

@@ -66,18 +66,6 @@ std::optional<Breach> check_policy(const History& history, const Request& reques
                 policies.front(), run.start);
 }
 
-/// As by a worker that found the message in the chat before its event came.
-bool may_be_known_only_as_edited(const History& history, const Request& request) {
-  const auto is_in_between = [&](Index index) {
-    return request.edit.before(index) && !request.message.acknowledged.before(index);
-  };
-  const Index first_run = request.runs.front().start.index;
-  return is_in_between(first_run) || std::ranges::any_of(history.all<ChatListed>(), [&](const auto& listing) {
-           return listing->chat == request.chat() && listing.before(first_run) &&
-                  is_in_between(listing.index);
-         });
-}
-
 std::optional<Breach> check_continuation(const History& history, const Request& request, const Run& run) {
   const Look look = last_look(history, request, run);
   const auto ran_again = [&](const char* though, const auto&... events) {
