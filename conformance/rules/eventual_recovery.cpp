@@ -25,6 +25,16 @@ std::vector<Found<ReplyPosted>> notices_for(const History& history, const Reques
   return replies;
 }
 
+/// A turn that is sent to a Codex that has just died leaves no trace, and only its thread could show that.
+bool may_have_met_dead_codex(const History& history, const Request& request, const Found<Disruption>& crash) {
+  const auto is_near = [&](const auto& event) { return std::chrono::abs(event.at - crash.at) <= transit; };
+  const auto rewrites = [](const auto& other) { return other->kind == DisruptionKind::rewrite; };
+  return crash->kind == DisruptionKind::crash_of_codex && request.runs.empty() &&
+         std::ranges::any_of(history.all<Disruption>(), rewrites) &&
+         (is_near(request.message.acknowledged) ||
+          std::ranges::any_of(notices_for(history, request), is_near));
+}
+
 /// After a fault between dispatch and the recorded outcome, the worker cannot know what the turn did.
 bool was_disrupted(const History& history, const Request& request) {
   const auto notices = notices_for(history, request);
@@ -36,6 +46,7 @@ bool was_disrupted(const History& history, const Request& request) {
     });
     const auto began = [&](const Run& run) { return sent.before(run.start.index); };
     if (sent && std::ranges::none_of(request.runs, began)) return true;
+    if (may_have_met_dead_codex(history, request, disruption)) return true;
     if (disruption->at_dispatch) return request.message.done.before(disruption.index);
     return std::ranges::any_of(request.runs, [&](const Run& run) {
       if (disruption.at < run.start->asked_at - transit) return false;
