@@ -1,7 +1,7 @@
 quotasim_library(recovery_io EXPORT io
   SOURCES io/alarm.cpp io/digest.cpp io/document.cpp io/host.cpp io/http_client.cpp io/http_exchange.cpp
-          io/http_message.cpp io/http_server.cpp io/json.cpp io/secret.cpp io/stream.cpp io/task_group.cpp
-          io/time.cpp io/tls.cpp io/url.cpp
+          io/http_message.cpp io/http_server.cpp io/json.cpp io/json_writer.cpp io/secret.cpp io/stream.cpp
+          io/task_group.cpp io/time.cpp io/tls.cpp io/url.cpp
           io/real/descriptor.cpp io/real/machine.cpp io/real/network.cpp io/real/processes.cpp
   USES Boost::json Boost::url fmt::fmt nlohmann_json::nlohmann_json OpenSSL::SSL Threads::Threads)
 
@@ -24,7 +24,7 @@ if(QUOTASIM_PROGRAMS)
 endif()
 
 quotasim_test(recovery_test
-  SOURCES clients/lark_test.cpp daemon/daemon_test.cpp io/document_test.cpp io/tls_test.cpp
+  SOURCES clients/lark_test.cpp daemon/daemon_test.cpp io/document_test.cpp io/json_test.cpp io/tls_test.cpp
           relay/relay_test.cpp relay/stream_observer_test.cpp
           store/database_test.cpp worker/metadata_test.cpp worker/store_test.cpp worker/worker_test.cpp
   USES quotasim_subjects)

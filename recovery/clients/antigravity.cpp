@@ -25,8 +25,7 @@ bool is_quota_error(json::View error, std::string_view model) {
   int error_infos = 0;
   bool names_quota = false;
   for (const json::View text : error["rpcErrorDetails"].items()) {
-    const json::Value parsed = json::parse(text.text());
-    const json::View detail(parsed);
+    const json::Document detail(text.text());
     if (detail["@type"].text() != "type.googleapis.com/google.rpc.ErrorInfo") continue;
     ++error_infos;
     names_quota = detail["reason"].text() == "QUOTA_EXHAUSTED" &&
@@ -79,8 +78,8 @@ Summary decode_summary(json::View trajectory) {
 }
 
 /// The index of a page's first step. Builds differ in whether they honour the offset and number their steps.
-std::optional<std::size_t> start_of_page(const json::Array& page, std::size_t asked, std::size_t total,
-                                         const json::Array& listed) {
+std::optional<std::size_t> start_of_page(std::span<const json::Value> page, std::size_t asked,
+                                         std::size_t total, std::span<const json::Value> listed) {
   std::optional<std::size_t> start;
   for (std::size_t place = 0; place < page.size(); ++place) {
     const std::size_t index =
@@ -96,37 +95,21 @@ std::optional<std::size_t> start_of_page(const json::Array& page, std::size_t as
   return asked + page.size() == total ? std::optional(asked) : std::nullopt;
 }
 
-}  // namespace
+json::Fields about(const CascadeId& cascade) { return {{"cascadeId", cascade.text()}}; }
 
-struct Client::Message {
-  json::Value body;
-
-  static Message about(const CascadeId& cascade) {
-    return {.body = json::Object{{"cascadeId", cascade.text()}}};
-  }
-  json::View operator[](std::string_view key) const { return json::View(body)[key]; }
-};
-
-Client::Client(io::Host host, Config config)
-    : host_(host),
-      config_(std::move(config)),
-      http_(host.clock, host.network, config_.endpoint.url, host.log),
-      is_lost_(config_.find),
-      trouble_(host.log) {}
-
-http::Request Client::encode(std::string_view method, const Message& message, const io::Secret& token) {
+http::Request encode(std::string_view method, json::Fields message, const io::Secret& token) {
   http::Request request =
       http::json_request("POST", "/exa.language_server_pb.LanguageServerService/" + std::string(method),
-                         json::serialize(message.body));
+                         std::move(message).bytes());
   request.headers.add("Connect-Protocol-Version", "1");
   request.headers.add("x-codeium-csrf-token", token.reveal());
   return request;
 }
 
-Result<Client::Message> Client::decode(const io::Result<http::Response>& response) {
+Result<json::Document> decode(const io::Result<http::Response>& response) {
   if (!response) return std::unexpected(Failure::unavailable);
-  Message message{.body = json::parse(response->body)};
-  if (response->status == 200 && message.body.is_object()) return message;
+  json::Document message(response->body);
+  if (response->status == 200 && message.is_object()) return message;
   // It comes as a 500 with the code "unknown", so the text is all there is to go by.
   if (message["message"].text().starts_with("trajectory not found")) {
     return std::unexpected(Failure::no_such_cascade);
@@ -135,11 +118,20 @@ Result<Client::Message> Client::decode(const io::Result<http::Response>& respons
   return std::unexpected(turned_away ? Failure::refused : Failure::unavailable);
 }
 
-io::Task<Result<Client::Message>> Client::call(std::string_view method, Message message) {
+}  // namespace
+
+Client::Client(io::Host host, Config config)
+    : host_(host),
+      config_(std::move(config)),
+      http_(host.clock, host.network, config_.endpoint.url, host.log),
+      is_lost_(config_.find),
+      trouble_(host.log) {}
+
+io::Task<Result<json::Document>> Client::call(std::string_view method, json::Fields message) {
   if (is_lost_) co_await find_server();
   if (is_lost_) co_return std::unexpected(Failure::unavailable);
   const auto response =
-      co_await http_.fetch(encode(method, message, config_.endpoint.csrf_token), call_limit);
+      co_await http_.fetch(encode(method, std::move(message), config_.endpoint.csrf_token), call_limit);
   const bool is_stranger = response && (response->status == 401 || response->status == 403);
   if (is_stranger) trouble_.report("Antigravity refuses the CSRF token");
   if (response && response->succeeded()) trouble_.clear();
@@ -150,11 +142,10 @@ io::Task<Result<Client::Message>> Client::call(std::string_view method, Message 
 // The server has several ports, of which one speaks this protocol in plain HTTP.
 io::Task<> Client::find_server() {
   const auto places = config_.find();
-  const Message nothing{.body = json::Object()};
   for (const Endpoint& place : places.value_or(std::vector<Endpoint>())) {
     http::Client probe(host_.clock, host_.network, place.url);
     const auto answer =
-        co_await probe.fetch(encode("GetCascadeModelConfigData", nothing, place.csrf_token), probe_limit);
+        co_await probe.fetch(encode("GetCascadeModelConfigData", {}, place.csrf_token), probe_limit);
     if (!decode(answer)) continue;
     config_.endpoint = place;
     http_.move_to(place.url.address);
@@ -167,9 +158,8 @@ io::Task<> Client::find_server() {
 }
 
 io::Task<Result<CascadeId>> Client::start_cascade() {
-  const json::Object body{{"source", "CORTEX_TRAJECTORY_SOURCE_CASCADE_CLIENT"},
-                          {"workspaceUris", json::Array{io::file_url(config_.workspace)}}};
-  Message request{.body = body};
+  json::Fields request{{"source", "CORTEX_TRAJECTORY_SOURCE_CASCADE_CLIENT"},
+                       {"workspaceUris", json::Items{io::file_url(config_.workspace)}}};
   const auto answer = co_await call("StartCascade", std::move(request));
   if (!answer) co_return std::unexpected(answer.error());
   if ((*answer)["cascadeId"].text().empty()) co_return std::unexpected(Failure::unavailable);
@@ -177,42 +167,44 @@ io::Task<Result<CascadeId>> Client::start_cascade() {
 }
 
 io::Task<Result<Summary>> Client::summarise(CascadeId cascade) {
-  const auto trajectory = co_await call("GetCascadeTrajectory", Message::about(cascade));
+  const auto trajectory = co_await call("GetCascadeTrajectory", about(cascade));
   if (!trajectory) co_return std::unexpected(trajectory.error());
-  co_return decode_summary(trajectory->body);
+  co_return decode_summary(*trajectory);
 }
 
 io::Task<Result<Readback>> Client::read(CascadeId cascade, std::size_t first_step) {
-  const auto trajectory = co_await call("GetCascadeTrajectory", Message::about(cascade));
+  const auto trajectory = co_await call("GetCascadeTrajectory", about(cascade));
   if (!trajectory) co_return std::unexpected(trajectory.error());
-  const Summary summary = decode_summary(trajectory->body);
+  const Summary summary = decode_summary(*trajectory);
 
   // The trajectory's own list may be capped.
-  const json::Array& listed = (*trajectory)["trajectory"]["steps"].items();
+  const std::span listed = (*trajectory)["trajectory"]["steps"].items();
 
-  json::Array steps;
+  std::vector<json::Document> pages;
+  std::vector<const json::Value*> steps;
   do {
     const std::size_t next = first_step + steps.size();
-    Message request = Message::about(cascade);
-    request.body.as_object()["stepOffset"] = next;
-    const auto answer = co_await call("GetCascadeTrajectorySteps", std::move(request));
+    json::Fields request = about(cascade);
+    request.add("stepOffset", next);
+    auto answer = co_await call("GetCascadeTrajectorySteps", std::move(request));
     if (!answer) co_return std::unexpected(answer.error());
-    const json::Array& page = (*answer)["steps"].items();
+    const std::span page = pages.emplace_back(std::move(*answer))["steps"].items();
     if (page.empty() && next >= summary.step_count) break;
     const auto start = start_of_page(page, next, summary.step_count, listed);
     const bool stops_short = start && *start + page.size() <= next && next < summary.step_count;
     if (!start || *start > next || stops_short) co_return std::unexpected(Failure::unavailable);
-    for (std::size_t place = next - *start; place < page.size(); ++place) steps.push_back(page[place]);
+    for (std::size_t place = next - *start; place < page.size(); ++place) steps.push_back(&page[place]);
   } while (first_step + steps.size() < summary.step_count);
 
   // The status was read first, and says nothing of steps that have come or gone since.
   const bool same_count = first_step + steps.size() == std::max(summary.step_count, first_step);
   Readback readback{.idle = summary.idle && same_count,
                     .consistent = same_count,
-                    .fingerprint = std::to_string(summary.step_count) + json::serialize(steps)};
+                    .fingerprint = std::to_string(summary.step_count)};
   for (std::size_t place = 0; place < steps.size(); ++place) {
-    readback.steps.push_back(decode_step(steps[place], config_.model));
-    if (first_step + place < listed.size() && listed[first_step + place] != steps[place]) {
+    readback.steps.push_back(decode_step(*steps[place], config_.model));
+    readback.fingerprint += json::serialize(*steps[place]);
+    if (first_step + place < listed.size() && listed[first_step + place] != *steps[place]) {
       readback.consistent = false;
     }
   }
@@ -220,19 +212,20 @@ io::Task<Result<Readback>> Client::read(CascadeId cascade, std::size_t first_ste
 }
 
 io::Task<> Client::cancel(CascadeId cascade) {
-  std::ignore = co_await call("CancelCascadeInvocation", Message::about(cascade));
+  std::ignore = co_await call("CancelCascadeInvocation", about(cascade));
 }
 
 io::Task<Result<void>> Client::send(http::Call connection, CascadeId cascade, std::string text) {
-  const json::Object planner{
+  const json::Fields planner{
       {"planModel", config_.model_enum},
-      {"requestedModel", json::Object{{"model", config_.model_enum}}},
+      {"requestedModel", json::Fields{{"model", config_.model_enum}}},
       {"conversational",
-       json::Object{{"plannerMode", "CONVERSATIONAL_PLANNER_MODE_DEFAULT"}, {"agenticMode", true}}}};
-  Message message = Message::about(cascade);
-  message.body.as_object()["items"] = json::Array{json::Object{{"text", text}}};
-  message.body.as_object()["cascadeConfig"] = json::Object{{"plannerConfig", planner}};
-  const http::Request request = encode("SendUserCascadeMessage", message, config_.endpoint.csrf_token);
+       json::Fields{{"plannerMode", "CONVERSATIONAL_PLANNER_MODE_DEFAULT"}, {"agenticMode", true}}}};
+  json::Fields message = about(cascade);
+  message.add({{"items", json::Items{json::Fields{{"text", text}}}},
+               {"cascadeConfig", json::Fields{{"plannerConfig", planner}}}});
+  const http::Request request =
+      encode("SendUserCascadeMessage", std::move(message), config_.endpoint.csrf_token);
   const auto response = co_await io::within(host_.clock, call_limit, connection.complete(request));
   const auto answer = decode(response.value_or(std::unexpected(io::Error::timed_out)));
   if (!answer) co_return std::unexpected(answer.error());

@@ -5,6 +5,7 @@
 
 #include "recovery/io/host.hpp"
 #include "recovery/io/http_client.hpp"
+#include "recovery/io/json_writer.hpp"
 #include "recovery/io/secret.hpp"
 
 namespace recovery::clients::antigravity {
@@ -91,11 +92,7 @@ class Client {
   io::Task<Result<void>> send(io::http::Call connection, CascadeId cascade, std::string text);
 
  private:
-  struct Message;
-
-  static io::http::Request encode(std::string_view method, const Message& message, const io::Secret& token);
-  static Result<Message> decode(const io::Result<io::http::Response>& response);
-  io::Task<Result<Message>> call(std::string_view method, Message message);
+  io::Task<Result<io::json::Document>> call(std::string_view method, io::json::Fields message);
   io::Task<> find_server();
 
   io::Host host_;

@@ -93,16 +93,16 @@ struct Server::State {
           thread->second.watch.take(method, params);
         }) {}
 
-  io::Task<Result<json::Value>> call(std::string_view method, json::Object params,
+  io::Task<Result<json::Value>> call(std::string_view method, json::Fields params,
                                      io::Duration limit = call_limit) {
     Rpc::Reply reply = co_await rpc.call(method, std::move(params), limit);
     if (!reply) co_return std::unexpected(failure_of(reply.error()));
     co_return Result<json::Value>(std::in_place, std::move(*reply));
   }
 
-  json::Object thread_settings(Account account) const {
-    json::Object settings{{"cwd", config.workspace}};
-    if (account == Account::api_pool) settings["modelProvider"] = config.pool_provider;
+  json::Fields thread_settings(Account account) const {
+    json::Fields settings{{"cwd", config.workspace}};
+    if (account == Account::api_pool) settings.add("modelProvider", config.pool_provider);
     return settings;
   }
 
@@ -125,8 +125,8 @@ io::ProcessId Server::process() const { return state_->rpc.process(); }
 bool Server::alive() const { return state_->rpc.alive(); }
 
 io::Task<Result<ThreadId>> Server::start_thread(Account account, Access access) {
-  json::Object params = state_->thread_settings(account);
-  if (access == Access::read_only) params.insert({{"sandbox", "read-only"}, {"approvalPolicy", "never"}});
+  json::Fields params = state_->thread_settings(account);
+  if (access == Access::read_only) params.add({{"sandbox", "read-only"}, {"approvalPolicy", "never"}});
   const auto result = co_await state_->call("thread/start", std::move(params));
   if (!result) co_return std::unexpected(result.error());
   const json::View fields(*result);
@@ -138,18 +138,18 @@ io::Task<Result<ThreadId>> Server::start_thread(Account account, Access access) 
 
 io::Task<Result<TurnId>> Server::load_thread(ThreadId thread, Account account) {
   if (!state_->threads.contains(thread)) {
-    json::Object params = state_->thread_settings(account);
-    params["threadId"] = thread.text();
+    json::Fields params = state_->thread_settings(account);
+    params.add("threadId", thread.text());
     const auto result = co_await state_->call("thread/resume", std::move(params));
     if (!result) co_return std::unexpected(result.error());
-    const json::Array& turns = json::View(*result)["thread"]["turns"].items();
+    const std::span turns = json::View(*result)["thread"]["turns"].items();
     state_->threads[thread].last_turn = turns.empty() ? TurnId() : decode_turn(turns.back()).id;
   }
   co_return state_->threads[thread].last_turn;
 }
 
 io::Task<Result<std::vector<Turn>>> Server::read_turns(ThreadId thread) {
-  json::Object params{{"threadId", thread.text()}, {"includeTurns", true}};
+  json::Fields params{{"threadId", thread.text()}, {"includeTurns", true}};
   const auto result = co_await state_->call("thread/read", std::move(params));
   if (!result) co_return std::unexpected(result.error());
   const json::View fields = json::View(*result)["thread"];
@@ -163,7 +163,7 @@ io::Task<Result<std::vector<Turn>>> Server::read_turns(ThreadId thread) {
 }
 
 io::Task<Result<bool>> Server::subscription_has_capacity(io::Duration limit) {
-  const auto result = co_await state_->call("account/rateLimits/read", json::Object(), limit);
+  const auto result = co_await state_->call("account/rateLimits/read", json::Fields(), limit);
   if (!result) co_return std::unexpected(result.error());
   // Percentages and reset times prove nothing, and null means unknown.
   co_return json::View(*result)["ordinaryUsageAllowed"].boolean().value_or(false);
@@ -172,9 +172,9 @@ io::Task<Result<bool>> Server::subscription_has_capacity(io::Duration limit) {
 io::Task<Result<WatchedTurn>> Server::run_turn(ThreadId thread, std::string label, std::string input) {
   Watch& watch = state_->threads[thread].watch;
   watch = {.label = label};
-  json::Object params{{"threadId", thread.text()},
+  json::Fields params{{"threadId", thread.text()},
                       {"clientUserMessageId", label},
-                      {"input", json::Array{json::Object{{"type", "text"}, {"text", input}}}}};
+                      {"input", json::Items{json::Fields{{"type", "text"}, {"text", input}}}}};
   // The notifications say all that the reply does, unless it is a refusal.
   const auto reply =
       co_await io::unless(state_->until_started(watch), state_->call("turn/start", std::move(params)));
@@ -217,7 +217,7 @@ io::Task<bool> Server::await_start(ThreadId thread) {
 io::Task<> Server::interrupt(ThreadId thread) {
   const bool started = co_await await_start(thread);
   if (!started) co_return;
-  json::Object params{{"threadId", thread.text()}, {"turnId", state_->threads[thread].watch.turn.text()}};
+  json::Fields params{{"threadId", thread.text()}, {"turnId", state_->threads[thread].watch.turn.text()}};
   std::ignore = co_await state_->call("turn/interrupt", std::move(params), interrupt_limit);
 }
 

@@ -39,10 +39,10 @@ io::Task<> Rpc::close() {
   co_await process_->wait();
 }
 
-void Rpc::post(const json::Object& message) { outbox_.post(json::serialize(message) + "\n"); }
+void Rpc::post(const json::Fields& message) { outbox_.post(message.bytes() + "\n"); }
 
 io::Task<Rpc::Reply> Rpc::initialize() {
-  json::Object params{{"clientInfo", json::Object{{"name", "recoveryd"}, {"version", "1"}}}};
+  json::Fields params{{"clientInfo", json::Fields{{"name", "recoveryd"}, {"version", "1"}}}};
   return exchange("initialize", std::move(params), clock_.now() + handshake_limit);
 }
 
@@ -68,7 +68,7 @@ io::Task<> Rpc::shake_hands() {
   progress_.notify();
 }
 
-io::Task<Rpc::Reply> Rpc::call(std::string_view method, json::Object params, io::Duration limit) {
+io::Task<Rpc::Reply> Rpc::call(std::string_view method, json::Fields params, io::Duration limit) {
   const io::Instant deadline = clock_.now() + limit;
   while (!ready_ && alive_ && clock_.now() < deadline) co_await progress_.wait(deadline);
   if (!ready_) co_return std::unexpected("");
@@ -77,12 +77,12 @@ io::Task<Rpc::Reply> Rpc::call(std::string_view method, json::Object params, io:
   co_return reply;
 }
 
-io::Task<Rpc::Reply> Rpc::exchange(std::string_view method, json::Object params, io::Instant deadline) {
+io::Task<Rpc::Reply> Rpc::exchange(std::string_view method, json::Fields params, io::Instant deadline) {
   std::erase_if(awaited_, [](const auto& entry) { return entry.second.expired(); });
   const auto reply = std::make_shared<std::optional<Reply>>();
   awaited_[++last_id_] = reply;
-  json::Object request{{"id", last_id_}, {"method", method}};
-  if (!params.empty()) request["params"] = std::move(params);
+  json::Fields request{{"id", last_id_}, {"method", method}};
+  if (!params.empty()) request.add("params", params);
   post(request);
   while (!*reply && alive_ && clock_.now() < deadline) co_await progress_.wait(deadline);
   co_return std::move(*reply).value_or(std::unexpected(""));
@@ -93,7 +93,7 @@ io::Task<> Rpc::read_messages() {
   while (true) {
     const auto line = co_await lines.next();
     if (!line) break;
-    const json::Value message = json::parse(*line);
+    const json::Document message(*line);
     take(message);
     progress_.notify();
   }
@@ -107,7 +107,7 @@ void Rpc::take(json::View message) {
   if (message["method"].is_text()) {
     // A request, such as for an approval. Nobody is there to give one, and silence would hang the turn.
     if (!id.is_null()) {
-      post({{"id", id.copy()}, {"error", json::Object{{"code", -32601}, {"message", "not supported"}}}});
+      post({{"id", id.written()}, {"error", json::Fields{{"code", -32601}, {"message", "not supported"}}}});
     }
     listener_(message["method"].text(), message["params"]);
     return;

@@ -29,17 +29,17 @@ class Rpc : io::Pinned {
   io::Signal& progress() { return progress_; }
 
   /// Once the handshake is over, it writes the request before it first waits.
-  io::Task<Reply> call(std::string_view method, io::json::Object params, io::Duration limit);
+  io::Task<Reply> call(std::string_view method, io::json::Fields params, io::Duration limit);
 
  private:
-  io::Task<Reply> exchange(std::string_view method, io::json::Object params, io::Instant deadline);
+  io::Task<Reply> exchange(std::string_view method, io::json::Fields params, io::Instant deadline);
   io::Task<Reply> initialize();
   io::Task<> shake_hands();
   io::Task<> kill_if_silent();
   io::Task<> read_messages();
   io::Task<> watch_exit();
   void take(io::json::View message);
-  void post(const io::json::Object& message);
+  void post(const io::json::Fields& message);
 
   io::Clock& clock_;
   io::Log& log_;

@@ -44,15 +44,15 @@ std::optional<Message> decode_common(json::View message, std::string_view type, 
   if (!millis || *millis < 0 || *millis > year_5000 || message["message_id"].text().empty()) {
     return std::nullopt;
   }
-  const json::Value parsed = json::parse(content);
+  const json::Document parsed(content);
   // Content that does not parse, as with half an emoji, is kept whole rather than read as empty.
-  const bool plain_text = type == "text" && json::View(parsed)["text"].is_text();
+  const bool plain_text = type == "text" && parsed["text"].is_text();
   return Message{.id = MessageId(message["message_id"].text()),
                  .chat = ChatId(message["chat_id"].text()),
                  .parent = MessageId(message["parent_id"].text()),
                  .thread = std::string(message["thread_id"].text()),
                  .plain_text = plain_text,
-                 .text = std::string(plain_text ? json::View(parsed)["text"].text() : content),
+                 .text = std::string(plain_text ? parsed["text"].text() : content),
                  .created_at = io::WallTime(std::chrono::milliseconds(*millis)),
                  .deleted = message["deleted"].boolean().value_or(false)};
 }
@@ -103,7 +103,7 @@ std::string path_of(const MessageId& id) {
 
 Event decode_plain(json::View root, const io::Secret& verification_token) {
   if (root["type"].text() == "url_verification" && verification_token.matches(root["token"].text())) {
-    return Challenge{.answer = json::serialize(json::Object{{"challenge", root["challenge"].text()}})};
+    return Challenge{.answer = json::Fields{{"challenge", root["challenge"].text()}}.bytes()};
   }
   if (!verification_token.matches(root["header"]["token"].text())) {
     return Unverified{"its verification token is wrong"};
@@ -119,15 +119,15 @@ Event decode_plain(json::View root, const io::Secret& verification_token) {
 }  // namespace
 
 Event decode_event(const http::Request& request, const Config& config) {
-  const json::Value outer = json::parse(request.body);
+  const json::Document outer(request.body);
   if (!outer.is_object()) return Malformed();
-  const json::View sealed = json::View(outer)["encrypt"];
+  const json::View sealed = outer["encrypt"];
   if (config.encrypt_key.empty()) {
     if (sealed.is_text()) return Unverified{"it is encrypted, and no encrypt key is configured"};
     return decode_plain(outer, config.verification_token);
   }
   if (!sealed.is_text()) return Unverified{"it is not encrypted, though an encrypt key is configured"};
-  const json::Value inner = json::parse(unseal(sealed.text(), config.encrypt_key).value_or(""));
+  const json::Document inner(unseal(sealed.text(), config.encrypt_key).value_or(""));
   if (!inner.is_object()) return Unverified{"the encrypt key does not open it"};
   Event event = decode_plain(inner, config.verification_token);
   // Lark does not sign its check of the address.
@@ -148,12 +148,6 @@ std::vector<std::string> split_to_fit(std::string_view text) {
   return parts;
 }
 
-struct Client::Answer {
-  json::Value body;
-
-  json::View data() const { return json::View(body)["data"]; }
-};
-
 Client::Client(io::Host host, Config config)
     : clock_(host.clock),
       config_(std::move(config)),
@@ -173,17 +167,15 @@ io::Task<bool> Client::renew_token() {
 }
 
 io::Task<bool> Client::fetch_token() {
-  const json::Object credentials{{"app_id", config_.app_id.text()},
+  const json::Fields credentials{{"app_id", config_.app_id.text()},
                                  {"app_secret", config_.app_secret.reveal()}};
   const io::Instant asked_at = clock_.now();
-  const auto response =
-      co_await http_.fetch(http::json_request("POST", "/open-apis/auth/v3/tenant_access_token/internal",
-                                              json::serialize(credentials)),
-                           call_limit);
+  const auto response = co_await http_.fetch(
+      http::json_request("POST", "/open-apis/auth/v3/tenant_access_token/internal", credentials.bytes()),
+      call_limit);
   if (!response) co_return false;
   lark_clock_.hear(*response);
-  const json::Value parsed = json::parse(response->body);
-  const json::View answer(parsed);
+  const json::Document answer(response->body);
   const http::Header header{.name = "Authorization",
                             .value = std::string(answer["tenant_access_token"].text())};
   const std::int64_t code = answer["code"].integer().value_or(-1);
@@ -198,7 +190,7 @@ io::Task<bool> Client::fetch_token() {
   co_return true;
 }
 
-io::Task<Result<Client::Answer>> Client::call(Operation operation, http::Request request) {
+io::Task<Result<json::Document>> Client::call(Operation operation, http::Request request) {
   if (clock_.now() < paused_until_[operation]) co_return std::unexpected(Failure::not_now);
   // Lark refuses a bad token before it does anything, so one more try with a new token is safe.
   for (int attempt = 0; attempt < 2; ++attempt) {
@@ -210,8 +202,8 @@ io::Task<Result<Client::Answer>> Client::call(Operation operation, http::Request
     const auto response = co_await http_.fetch(request, call_limit);
     if (!response && response.error() == io::Error::refused) break;
     if (!response) co_return std::unexpected(Failure::unavailable);
-    Answer answer{.body = json::parse(response->body)};
-    const std::int64_t code = json::View(answer.body)["code"].integer().value_or(-1);
+    json::Document answer(response->body);
+    const std::int64_t code = answer["code"].integer().value_or(-1);
     if (code == 0) trouble_.clear();
     if (code == 0) co_return answer;
     if (!is_bad_token(code)) co_return std::unexpected(heed(operation, code, *response));
@@ -235,12 +227,12 @@ io::Task<std::optional<io::WallTime>> Client::time() {
 }
 
 io::Task<Result<MessageId>> Client::reply(MessageId to, std::string text, std::string uuid) {
-  const std::string content = json::serialize(json::Object{{"text", text}});
-  const json::Object body{{"msg_type", "text"}, {"content", content}, {"uuid", uuid}};
-  const auto answer = co_await call(
-      Operation::reply, http::json_request("POST", path_of(to) + "/reply", json::serialize(body)));
+  const std::string content = json::Fields{{"text", text}}.bytes();
+  const json::Fields body{{"msg_type", "text"}, {"content", content}, {"uuid", uuid}};
+  const auto answer =
+      co_await call(Operation::reply, http::json_request("POST", path_of(to) + "/reply", body.bytes()));
   if (!answer) co_return std::unexpected(answer.error());
-  MessageId id(answer->data()["message_id"].text());
+  MessageId id((*answer)["data"]["message_id"].text());
   if (id.empty()) co_return std::unexpected(Failure::unavailable);
   co_return id;
 }
@@ -248,7 +240,7 @@ io::Task<Result<MessageId>> Client::reply(MessageId to, std::string text, std::s
 io::Task<Result<Message>> Client::read(MessageId id) {
   const auto answer = co_await call(Operation::read, http::get_request(path_of(id)));
   if (!answer) co_return std::unexpected(answer.error());
-  for (const json::View item : answer->data()["items"].items()) {
+  for (const json::View item : (*answer)["data"]["items"].items()) {
     auto message = decode_item(item);
     if (!message || message->id != id) continue;
     if (message->deleted) co_return std::unexpected(Failure::gone);
@@ -274,14 +266,14 @@ io::Task<Result<std::vector<Message>>> Client::list_pages(std::string query) {
   for (int page = 0; page < page_limit; ++page) {
     const auto answer = co_await call(Operation::list, http::get_request(target));
     if (!answer) co_return std::unexpected(answer.error());
-    for (const json::View item : answer->data()["items"].items()) {
+    for (const json::View item : (*answer)["data"]["items"].items()) {
       auto message = decode_item(item);
       // A list with a gap would prove nothing about what the chat does not hold.
       if (!message) co_return std::unexpected(Failure::unavailable);
       messages.push_back(std::move(*message));
     }
-    if (answer->data()["has_more"].boolean() != true) co_return messages;
-    target = first_page + "&page_token=" + io::url_escape(answer->data()["page_token"].text());
+    if ((*answer)["data"]["has_more"].boolean() != true) co_return messages;
+    target = first_page + "&page_token=" + io::url_escape((*answer)["data"]["page_token"].text());
   }
   co_return std::unexpected(Failure::unavailable);
 }

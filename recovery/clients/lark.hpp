@@ -6,6 +6,7 @@
 
 #include "recovery/io/host.hpp"
 #include "recovery/io/http_client.hpp"
+#include "recovery/io/json_writer.hpp"
 #include "recovery/io/peer_clock.hpp"
 #include "recovery/io/secret.hpp"
 
@@ -91,12 +92,10 @@ class Client {
   io::Task<Result<std::vector<Message>>> list_thread(const std::string& thread);
 
  private:
-  struct Answer;
-
   /// Lark counts the calls of each apart.
   enum class Operation : std::uint8_t { reply, read, list };
 
-  io::Task<Result<Answer>> call(Operation operation, io::http::Request request);
+  io::Task<Result<io::json::Document>> call(Operation operation, io::http::Request request);
   Failure heed(Operation operation, std::int64_t code, const io::http::Response& response);
   io::Task<Result<std::vector<Message>>> list_pages(std::string query);
   io::Task<bool> renew_token();

@@ -5,15 +5,16 @@
 
 namespace recovery::io::json {
 
-Value parse(std::string_view text) {
+Document::Document(std::string_view text) {
+  constexpr std::size_t largest_first_block = 65536;
+  auto memory =
+      std::make_unique<boost::json::monotonic_resource>(std::min(4 * text.size(), largest_first_block));
   boost::json::parse_options options;
   options.max_depth = depth_limit;
   boost::json::error_code error;
-  // One block for the whole tree, which then costs nothing to free.
-  constexpr std::size_t largest_first_block = 65536;
-  auto memory = boost::json::make_shared_resource<boost::json::monotonic_resource>(
-      std::min(4 * text.size(), largest_first_block));
-  return boost::json::parse(text, error, std::move(memory), options);
+  value_ = new (memory->allocate(sizeof(Value), alignof(Value)))
+      Value(boost::json::parse(text, error, memory.get(), options));
+  memory_ = std::move(memory);
 }
 
 View View::operator[](std::string_view key) const {
@@ -21,9 +22,9 @@ View View::operator[](std::string_view key) const {
   return member != nullptr ? View(*member) : View();
 }
 
-const Array& View::items() const {
-  static const Array none;
-  return value_ != nullptr && value_->is_array() ? value_->get_array() : none;
+std::span<const Value> View::items() const {
+  if (value_ == nullptr || !value_->is_array()) return {};
+  return {value_->get_array().data(), value_->get_array().size()};
 }
 
 std::string_view View::text() const { return is_text() ? std::string_view(value_->get_string()) : ""; }
@@ -39,5 +40,11 @@ std::optional<bool> View::boolean() const {
 }
 
 Value View::copy() const { return value_ != nullptr ? Value(*value_, boost::json::storage_ptr()) : Value(); }
+
+Text View::written() const {
+  Text text;
+  if (value_ != nullptr) text.bytes_ = serialize(*value_);
+  return text;
+}
 
 }  // namespace recovery::io::json

@@ -1,7 +1,7 @@
 #include "recovery/relay/relay.hpp"
 
 #include "recovery/io/http_server.hpp"
-#include "recovery/io/json.hpp"
+#include "recovery/io/json_writer.hpp"
 #include "recovery/io/race.hpp"
 
 namespace recovery::relay {
@@ -30,18 +30,17 @@ std::optional<http::Response> screen(const Config& config, const http::Request& 
 }
 
 std::string status_of(std::span<const Key> keys, const KeyPool& pool) {
-  json::Array listed;
+  json::Items listed;
   for (const Key& key : keys) {
-    json::Array rests;
+    json::Items rests;
     for (const KeyPool::Rest& rest : pool.rests_of(key)) {
-      rests.emplace_back(
-          json::Object{{"model", rest.model ? json::Value(*rest.model) : json::Value()},
-                       {"cause", io::name_of(rest.cause)},
-                       {"seconds_left", std::chrono::ceil<std::chrono::seconds>(rest.left).count()}});
+      rests.add(json::Fields{{"model", rest.model},
+                             {"cause", io::name_of(rest.cause)},
+                             {"seconds_left", std::chrono::ceil<std::chrono::seconds>(rest.left).count()}});
     }
-    listed.emplace_back(json::Object{{"id", key.id.text()}, {"rests", rests}});
+    listed.add(json::Fields{{"id", key.id.text()}, {"rests", rests}});
   }
-  return json::serialize(json::Object{{"keys", listed}});
+  return json::Fields{{"keys", listed}}.bytes();
 }
 
 io::Task<> route(const Config& config, const Upstream& upstream, http::Exchange& exchange) {

@@ -145,13 +145,12 @@ void Database::when_committed(std::function<void()> action) {
 }
 
 bool Database::wipe() {
-  if (wiping_script_.empty()) {
+  if (wiping_statements_.empty()) {
     run_script("PRAGMA secure_delete = ON");
-    query(
-        "SELECT group_concat('DELETE FROM \"' || name || '\";', '') FROM sqlite_schema WHERE type = 'table'")
-        .next(wiping_script_);
+    Query rows = query(R"(SELECT 'DELETE FROM "' || name || '"' FROM sqlite_schema WHERE type = 'table')");
+    for (std::string sql; rows.next(sql);) wiping_statements_.push_back(sql);
   }
-  run_script(wiping_script_.c_str());
+  for (const std::string& sql : wiping_statements_) execute(sql.c_str());
   int free_pages = 0;
   query("PRAGMA freelist_count").next(free_pages);
   return free_pages == 0;

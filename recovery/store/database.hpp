@@ -198,7 +198,7 @@ class Database : io::Pinned {
   std::unordered_map<const char*, sqlite3_stmt*> statements_;
   std::vector<std::function<void()>> on_commit_;
   TransactionGate* gate_;
-  std::string wiping_script_;
+  std::vector<std::string> wiping_statements_;
 };
 
 }  // namespace recovery::store

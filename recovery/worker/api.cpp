@@ -11,8 +11,8 @@ namespace http = io::http;
 namespace json = io::json;
 namespace lark = clients::lark;
 
-http::Response answer(int status, const json::Object& body) {
-  return http::json_response(status, json::serialize(body));
+http::Response answer(int status, const json::Fields& body) {
+  return http::json_response(status, body.bytes());
 }
 
 bool is_lark_event(const http::Request& request) {
@@ -20,7 +20,7 @@ bool is_lark_event(const http::Request& request) {
 }
 
 http::Response refuse(int status, std::string_view message) {
-  return answer(status, {{"error", json::Object{{"message", message}}}});
+  return answer(status, {{"error", json::Fields{{"message", message}}}});
 }
 
 }  // namespace

@@ -9,7 +9,7 @@ namespace recovery::worker {
 /// The worker's HTTP side: Lark's webhook, and the App.
 class Api {
  public:
-  Api(Context context, const Config& config, const Scheduler& scheduler)
+  Api(Context context, const Config& config, Scheduler& scheduler)
       : context_(context), config_(config), scheduler_(scheduler), webhook_trouble_(context.host.log) {}
 
   /// Refuses a request by its head, if that lacks the token which its path needs.
@@ -29,7 +29,7 @@ class Api {
 
   Context context_;
   const Config& config_;
-  const Scheduler& scheduler_;
+  Scheduler& scheduler_;
   io::Trouble webhook_trouble_;
 };
 

@@ -36,8 +36,7 @@ class ApiPoolProbe final : public CapacityProbe {
     request.headers.add("Authorization", "Bearer " + relay_->token.reveal());
     const auto response = co_await http_.fetch(std::move(request), call_limit);
     if (!response || !response->succeeded()) co_return false;
-    const io::json::Value answer = io::json::parse(response->body);
-    co_return io::json::View(answer)["usable"].boolean().value_or(false);
+    co_return io::json::Document(response->body)["usable"].boolean().value_or(false);
   }
 
  private:

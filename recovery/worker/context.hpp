@@ -10,8 +10,10 @@ namespace recovery::worker {
 struct Context {
   io::Host host;
   Store& store;
-  /// Signalled when the store may hold new work, or news for a running turn.
+  /// Signalled when the store may hold new work.
   io::Signal& changed;
+  /// Signalled at each stop and recall.
+  io::Signal& withdrawn;
 
   io::WallTime wall() const { return host.clock.wall(); }
   /// Inside a transaction, the line waits for the commit. Never give it any of a message's content.

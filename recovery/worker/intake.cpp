@@ -68,6 +68,7 @@ io::Task<Acceptance> accept(Context context, Message message) {
       context.log(message.id, runs ? "is queued in chat " : "stops chat ",
                   io::url_escape(message.chat.text()));
     }
+    if (!runs) context.withdrawn.notify();
     context.changed.notify();
     return Acceptance::stored;
   };
@@ -82,6 +83,7 @@ io::Task<> accept_recall(Context context, RequestId id) {
       context.store.wake(request->message.chat, context.wall());
       context.log(id, "is recalled");
     }
+    context.withdrawn.notify();
     context.changed.notify();
   };
   co_await context.store.transact("recall", add);
@@ -90,8 +92,7 @@ io::Task<> accept_recall(Context context, RequestId id) {
 io::Task<bool> accept_policy(Context context, Policy policy) {
   auto replace = [&] {
     if (policy.revision != 0 && policy.revision != context.store.policy()->revision) return false;
-    context.store.replace_policy(policy);
-    context.log("the policy has revision " + std::to_string(context.store.policy()->revision));
+    context.log("the policy has revision " + std::to_string(context.store.replace_policy(policy)));
     context.store.wake(std::nullopt, context.wall());
     context.changed.notify();
     return true;

@@ -76,9 +76,9 @@ void record_repair(const Context& context, const Planner& planner, const Case& k
     planner.hold(known, Hold::not_recoverable);
     return;
   }
-  context.store.set_metadata(known.message().origin(), *block);
+  context.store.set_metadata(origin_of(known.message().id), *block);
   context.store.update(known.message().id, RequestState::answered, std::nullopt, std::nullopt);
-  context.log(known.message().origin(), "has its metadata repaired");
+  context.log(origin_of(known.message().id), "has its metadata repaired");
 }
 
 }  // namespace

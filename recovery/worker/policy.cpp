@@ -1,6 +1,6 @@
 #include "recovery/worker/policy.hpp"
 
-#include "recovery/io/json.hpp"
+#include "recovery/io/json_writer.hpp"
 
 namespace recovery::worker {
 
@@ -40,19 +40,20 @@ Policy read_policy(const io::Field& document) {
 }
 
 std::string to_json(const Policy& policy) {
-  json::Array owners;
-  for (const UserId& owner : policy.owners) owners.emplace_back(owner.text());
-  json::Object bindings;
+  json::Items owners;
+  for (const UserId& owner : policy.owners) owners.add(owner.text());
+  json::Fields bindings;
   for (const auto& [chat, binding] : policy.bindings) {
-    bindings[chat.text()] = json::Object{{"session", binding.session.text()},
-                                         {"role", io::name_of(binding.role)},
-                                         {"executor", io::name_of(binding.executor)}};
+    bindings.add(chat.text(), json::Fields{{"session", binding.session.text()},
+                                           {"role", io::name_of(binding.role)},
+                                           {"executor", io::name_of(binding.executor)}});
   }
-  return json::serialize(json::Object{{"revision", policy.revision},
-                                      {"owners", owners},
-                                      {"bindings", bindings},
-                                      {"fallback", io::name_of(policy.fallback)},
-                                      {"steward_api_pool", policy.steward_api_pool}});
+  return json::Fields{{"revision", policy.revision},
+                      {"owners", owners},
+                      {"bindings", bindings},
+                      {"fallback", io::name_of(policy.fallback)},
+                      {"steward_api_pool", policy.steward_api_pool}}
+      .bytes();
 }
 
 }  // namespace recovery::worker

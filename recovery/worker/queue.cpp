@@ -120,7 +120,7 @@ io::Task<> Queue::supervise(const Turn& turn, bool& interrupting) {
   Case known = context_.store.load(turn.request);
   const io::Instant deadline = known.is_repair() ? clock.now() + repair_limit : io::never;
   while (!withdrawal(known) && clock.now() < deadline) {
-    co_await context_.changed.wait(deadline);
+    co_await context_.withdrawn.wait(deadline);
     known = context_.store.load(turn.request);
   }
   context_.log(turn.request, "is interrupted");
@@ -129,7 +129,7 @@ io::Task<> Queue::supervise(const Turn& turn, bool& interrupting) {
     interrupting = true;
     co_await io::within(clock, interrupt_limit, executor(turn.anchor.executor).interrupt(turn));
     interrupting = false;
-    context_.changed.notify();
+    interrupt_ended_.notify();
     co_await clock.sleep(interrupt_interval);
   }
 }
@@ -137,7 +137,7 @@ io::Task<> Queue::supervise(const Turn& turn, bool& interrupting) {
 // Antigravity's cancel names no turn, so one that is still on its way would end the next.
 io::Task<Outcome> Queue::outlast_interrupt(io::Task<Outcome> run, const bool& interrupting) {
   Outcome outcome = co_await run;
-  while (interrupting) co_await context_.changed.wait();
+  while (interrupting) co_await interrupt_ended_.wait();
   co_return outcome;
 }
 

@@ -30,6 +30,7 @@ class Queue {
   Planner& planner_;
   Executor& antigravity_;
   Executor& codex_;
+  io::Signal interrupt_ended_{context_.host.clock};
 };
 
 }  // namespace recovery::worker

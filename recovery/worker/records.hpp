@@ -42,6 +42,12 @@ inline RequestId repair_id_for(const RequestId& request) {
   return RequestId(std::string(repair_prefix) + request.text());
 }
 
+/// What the owner wrote: the request itself, or the one that a repair is for.
+inline RequestId origin_of(const RequestId& request) {
+  return request.text().starts_with(repair_prefix) ? RequestId(request.text().substr(repair_prefix.size()))
+                                                   : request;
+}
+
 struct Message {
   RequestId id;
   Channel channel = Channel::lark;
@@ -51,11 +57,6 @@ struct Message {
   bool in_group = false;
   std::string text;
   io::WallTime written_at;
-
-  /// What the owner wrote: this message, or the one that a repair is for.
-  RequestId origin() const {
-    return kind == MessageKind::repair ? RequestId(id.text().substr(repair_prefix.size())) : id;
-  }
 };
 
 /// `failed` waits for recovery, as does a repair that cannot run yet, and `ended` never runs again.

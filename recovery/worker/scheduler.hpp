@@ -22,12 +22,14 @@ class Scheduler {
   /// Leaves each job as a crash would.
   void cancel_jobs() { jobs_.cancel(); }
   /// Whether nothing will happen until time passes or something comes in.
-  bool idle() const;
+  bool idle();
 
  private:
   using Busy = std::set<std::string, std::less<>>;
 
-  io::WallTime start_due_jobs();
+  /// Gives the time to look again, if nothing changes before.
+  io::Instant start_due_jobs();
+  const std::set<SessionId>& sessions_due(io::WallTime now);
   void start(Busy& busy, const std::string& key, io::Task<> job);
   io::Task<> supervise(Busy& busy, std::string key, io::Task<> job);
 
@@ -35,6 +37,8 @@ class Scheduler {
   Queue& queue_;
   Planner& planner_;
   clients::lark::Client& lark_;
+  /// Those whose queue may have a turn to run.
+  std::set<SessionId> stirred_;
   Busy busy_sessions_;
   Busy busy_recoveries_;
   Busy busy_deliveries_;

@@ -36,9 +36,21 @@ constexpr store::Schema schema{.application_id = 0x574f524b, .upgrades = upgrade
     state TEXT NOT NULL, made_at INTEGER NOT NULL, maybe_posted_at INTEGER, posted_as TEXT NOT NULL,
     text TEXT NOT NULL, UNIQUE (request, id)) STRICT)"};
 
-std::vector<RequestId> ids_from(store::Query rows) {
-  std::vector<RequestId> ids;
-  for (RequestId id; rows.next(id);) ids.push_back(id);
+// A macro, because a statement must be one literal.
+#define REQUEST_COLUMNS \
+  "channel, chat, sender, kind, in_group, written_at, text, arrival, session, state, hold"
+
+bool read_request(store::Query& row, Request& request, auto&... later_columns) {
+  Message& message = request.message;
+  return row.next(message.channel, message.chat, message.sender, message.kind, message.in_group,
+                  message.written_at, message.text, request.arrival, request.session, request.state,
+                  request.hold, later_columns...);
+}
+
+template <class Id = RequestId>
+std::vector<Id> ids_from(store::Query rows) {
+  std::vector<Id> ids;
+  for (Id id; rows.next(id);) ids.push_back(id);
   return ids;
 }
 
@@ -53,7 +65,7 @@ Store::Store(store::Database& database, const Policy& configured) : database_(da
   Policy next = configured;
   next.revision = has_policy ? policy()->revision + 1 : 1;
   database.execute("REPLACE INTO policy VALUES (1, ?, ?)", to_json(next), wanted);
-  committed_policy_.reset();
+  committed_policy_ = std::make_shared<const Policy>(std::move(next));
 }
 
 std::shared_ptr<const Policy> Store::policy() {
@@ -65,15 +77,18 @@ std::shared_ptr<const Policy> Store::policy() {
   return stored;
 }
 
-void Store::replace_policy(Policy policy) {
+std::int64_t Store::replace_policy(Policy policy) {
   policy.revision = this->policy()->revision + 1;
   database_.execute("UPDATE policy SET current = ?", to_json(policy));
   committed_policy_.reset();
-  database_.when_committed([this] { committed_policy_.reset(); });
+  const auto replacement = std::make_shared<const Policy>(std::move(policy));
+  database_.when_committed([this, replacement] { committed_policy_ = replacement; });
+  return replacement->revision;
 }
 
 bool Store::add_request(const Request& request, std::optional<io::WallTime> due) {
   const Message& message = request.message;
+  look_again_from(due);
   return database_.execute(
       "INSERT INTO requests (id, channel, chat, sender, kind, in_group, written_at, text, session, state, "
       "hold, due) "
@@ -92,49 +107,38 @@ void Store::add_recall(const RequestId& id) { database_.execute("REPLACE INTO re
 
 std::optional<Request> Store::request(const RequestId& id) {
   Request request{.message = {.id = id}};
-  Message& message = request.message;
-  const bool found =
-      database_
-          .query(
-              "SELECT channel, chat, sender, kind, in_group, written_at, text, arrival, session, state, hold "
-              "FROM requests WHERE id = ?",
-              id)
-          .next(message.channel, message.chat, message.sender, message.kind, message.in_group,
-                message.written_at, message.text, request.arrival, request.session, request.state,
-                request.hold);
-  return found ? std::optional(std::move(request)) : std::nullopt;
+  store::Query row = database_.query("SELECT " REQUEST_COLUMNS " FROM requests WHERE id = ?", id);
+  return read_request(row, request) ? std::optional(std::move(request)) : std::nullopt;
 }
 
 Case Store::load(const RequestId& id) {
-  std::optional<Request> found = request(id);
-  if (!found) throw store::StoreError("a request is missing from the store");
-  Case loaded{.request = std::move(*found), .turns = turns(id), .policy = policy()};
-  const Message& message = loaded.message();
-  const auto follows = [&](const char* sql) {
-    return database_.query(sql, message.chat, message.written_at, loaded.request.arrival).next();
-  };
-  loaded.stopped =
-      follows("SELECT 1 FROM requests WHERE chat = ? AND kind = 'stop' AND (written_at, arrival) > (?, ?)");
-  loaded.has_later_input = follows(
-      "SELECT 1 FROM requests WHERE chat = ? AND kind NOT IN ('stop', 'repair') AND (written_at, arrival) > "
-      "(?, ?)");
-  loaded.recalled = database_.query("SELECT 1 FROM recalls WHERE request = ?", message.origin()).next();
-  loaded.session_busy =
-      database_
-          .query("SELECT 1 FROM requests WHERE session = ? AND state IN ('queued', 'running') AND id != ? ",
-                 loaded.request.session, id)
-          .next();
-  loaded.chat_busy = database_
-                         .query(
-                             "SELECT 1 FROM requests INDEXED BY requests_running WHERE state = 'running' AND "
-                             "chat = ? AND session != ?",
-                             message.chat, loaded.request.session)
-                         .next();
+  Case loaded{.request = {.message = {.id = id}}};
+  // One statement, since starting one costs more than most of these lookups.
+  store::Query row =
+      database_.query("SELECT " REQUEST_COLUMNS
+                      ", "
+                      "EXISTS (SELECT 1 FROM requests WHERE chat = r.chat AND kind = 'stop' AND (written_at, "
+                      "arrival) > (r.written_at, r.arrival)), "
+                      "EXISTS (SELECT 1 FROM requests WHERE chat = r.chat AND kind NOT IN ('stop', 'repair') "
+                      "AND (written_at, arrival) > (r.written_at, r.arrival)), "
+                      "EXISTS (SELECT 1 FROM requests WHERE session = r.session AND state IN ('queued', "
+                      "'running') AND arrival != r.arrival), "
+                      "EXISTS (SELECT 1 FROM requests INDEXED BY requests_running WHERE state = 'running' "
+                      "AND chat = r.chat AND session != r.session), "
+                      "EXISTS (SELECT 1 FROM recalls WHERE request = ?2) FROM requests AS r WHERE id = ?1",
+                      id, origin_of(id));
+  if (!read_request(row, loaded.request, loaded.stopped, loaded.has_later_input, loaded.session_busy,
+                    loaded.chat_busy, loaded.recalled)) {
+    throw store::StoreError("a request is missing from the store");
+  }
+  loaded.turns = turns(id);
+  loaded.policy = policy();
   return loaded;
 }
 
 void Store::update(const RequestId& id, RequestState state, std::optional<Hold> hold,
                    std::optional<io::WallTime> due) {
+  look_again_from(due);
   database_.execute("UPDATE requests SET state = ?, hold = ?, due = ? WHERE id = ?", state, hold, due, id);
 }
 
@@ -160,6 +164,7 @@ std::optional<RequestId> Store::due_in_queue(const SessionId& session, io::WallT
 }
 
 void Store::wake(const std::optional<ChatId>& chat, io::WallTime now) {
+  look_again_from(now);
   database_.execute("UPDATE requests SET due = ?1 WHERE due > ?1 AND (?2 IS NULL OR chat = ?2)", now, chat);
 }
 
@@ -263,24 +268,17 @@ std::int64_t Store::count_undelivered() {
   return count;
 }
 
-// It hops from one session to the next in the index, so that a long queue costs no more than a short one.
-std::vector<SessionId> Store::sessions_due(io::WallTime now) {
-  std::vector<SessionId> due;
-  SessionId session;
-  bool found =
-      database_
-          .query("SELECT session FROM requests WHERE state IN ('queued', 'running') ORDER BY session LIMIT 1")
-          .next(session);
-  while (found) {
-    if (due_in_queue(session, now)) due.push_back(session);
-    found = database_
-                .query(
-                    "SELECT session FROM requests WHERE state IN ('queued', 'running') AND session > ? "
-                    "ORDER BY session LIMIT 1",
-                    session)
-                .next(session);
-  }
-  return due;
+void Store::look_again_from(std::optional<io::WallTime> due) {
+  if (due && seen_until_) seen_until_ = std::min(*seen_until_, *due);
+}
+
+std::vector<SessionId> Store::sessions_newly_due(io::WallTime now) {
+  // After a start, a turn that was running must be found even if the clock has been set back.
+  std::vector<SessionId> sessions = ids_from<SessionId>(database_.query(
+      "SELECT session FROM requests INDEXED BY requests_due WHERE due BETWEEN ? AND ? AND state != 'failed'",
+      seen_until_.value_or(io::WallTime::min()), seen_until_ ? now : io::WallTime::max()));
+  seen_until_ = now;
+  return sessions;
 }
 
 // Each order is total, so that a simulated run does not depend on SQLite's choice of plan.

@@ -20,7 +20,8 @@ class Store {
   void when_committed(std::function<void()> action) { database_.when_committed(std::move(action)); }
 
   std::shared_ptr<const Policy> policy();
-  void replace_policy(Policy policy);
+  /// Gives the new revision.
+  std::int64_t replace_policy(Policy policy);
 
   /// False if the message is already there.
   bool add_request(const Request& request, std::optional<io::WallTime> due);
@@ -64,13 +65,17 @@ class Store {
   std::vector<RequestId> held(std::int64_t limit);
   std::int64_t count_undelivered();
 
-  std::vector<SessionId> sessions_due(io::WallTime now);
+  /// Once for each request in a queue whose time has come since the last call. The first call gives them all.
+  std::vector<SessionId> sessions_newly_due(io::WallTime now);
   std::vector<RequestId> recoveries_due(io::WallTime now, int limit);
   std::vector<RequestId> deliveries_due(io::WallTime now, int limit);
   std::optional<io::WallTime> next_due_after(io::WallTime time);
 
  private:
+  void look_again_from(std::optional<io::WallTime> due);
+
   store::Database& database_;
+  std::optional<io::WallTime> seen_until_;
   /// Null until it is read. It is set only at a commit, so that a rolled-back change cannot linger.
   std::shared_ptr<const Policy> committed_policy_;
 };

@@ -35,7 +35,8 @@ io::Task<> run(io::Host host, store::Database& database, Config config, io::Task
                MeansFactory make_means) {
   Store store(database, config.policy);
   io::Signal changed(host.clock);
-  const Context context{.host = host, .store = store, .changed = changed};
+  io::Signal withdrawn(host.clock);
+  const Context context{.host = host, .store = store, .changed = changed, .withdrawn = withdrawn};
 
   clients::lark::Client lark(host, config.lark);
   clients::antigravity::Client antigravity(host, config.antigravity);
