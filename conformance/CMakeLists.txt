@@ -71,8 +71,8 @@ endif()
 quotasim_test(conformance_test
   SOURCES cli/campaigns_test.cpp cli/cli_test.cpp cli/programs_test.cpp explore/properties_test.cpp
           fuzz/inputs_test.cpp revisions/revisions_test.cpp
-          rules/rules_test.cpp runner/catalogue_test.cpp runner/coverage_test.cpp
-          runner/runner_test.cpp
+          rules/exact_rules_test.cpp rules/relay_rules_test.cpp rules/rules_test.cpp rules/worker_rules_test.cpp
+          runner/catalogue_test.cpp runner/coverage_test.cpp runner/runner_test.cpp
   USES quotasim_fuzz rapidcheck)
 set(QUOTASIM_CATALOGUE_SEEDS 200 CACHE STRING "How many seeds the tests give each scenario and each property")
 set(QUOTASIM_REAL_WORKER_SCENARIOS worker CACHE STRING "Which scenarios the tests play on real workers")
