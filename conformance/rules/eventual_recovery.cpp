@@ -17,6 +17,11 @@ Found<ObstacleChanged> obstacle(const History& history, Obstacle which) {
   return last && last->present ? last : Found<ObstacleChanged>();
 }
 
+/// How long after a run's end a late status may keep that end from the worker's record.
+Duration lag_of_late_status(const History& history) {
+  return obstacle(history, Obstacle::late_status) ? outcome_lag + status_lag : 0s;
+}
+
 std::vector<Found<ReplyPosted>> notices_for(const History& history, const Request& request) {
   auto replies = history.all<ReplyPosted>();
   std::erase_if(replies, [&](const auto& reply) {
@@ -38,7 +43,7 @@ bool may_have_met_dead_codex(const History& history, const Request& request, con
 /// After a fault between dispatch and the recorded outcome, the worker cannot know what the turn did.
 bool was_disrupted(const History& history, const Request& request) {
   const auto notices = notices_for(history, request);
-  Duration lag = obstacle(history, Obstacle::late_status) ? outcome_lag + status_lag : outcome_lag;
+  Duration lag = std::max(outcome_lag, lag_of_late_status(history));
   for (const auto& delay : history.all<OperationDelayed>()) lag += delay->duration;
   const auto hit = [&](const Found<Disruption>& disruption) {
     const auto sent = last_where<TurnSent>(history, [&](const auto& turn) {
@@ -74,7 +79,7 @@ bool is_judged(const History& history, const Request& request) {
 
 /// Whether a turn that has not ended, or does not look it yet, has the request's session.
 bool is_shut_out(const History& history, const Request& request, const Found<CalmEnded>& calm) {
-  const Duration lag = obstacle(history, Obstacle::late_status) ? outcome_lag + status_lag : 0s;
+  const Duration lag = lag_of_late_status(history);
   return !!last_where<RunStarted>(history, [&](const auto& start) {
     const auto written = history.first(&MessageWritten::message, owner_of(*start.fact));
     const bool shares_session = !written || (written->chat == Chat::other) == (request.chat() == Chat::other);
