@@ -69,14 +69,11 @@ Breaches exact_answers(const History& history) {
         return breach(name + "moved to another key without a refusal", call.answer, std::next(&call)->start);
       }
     }
-    if (exchange.was_cut_short() || exchange.ask->crossed || met_downtime(history, exchange) ||
-        (!calls.empty() && !calls.back().end)) {
-      return std::nullopt;
-    }
-    const bool found_no_key = calls.empty() || calls.back().was_turned_down();
-    const char* fault = found_no_key ? fault_in_shortage(exchange, calls.size() == keys &&
-                                                                       !overlaps_another(history, exchange))
-                                     : fault_in_answer(history, exchange);
+    if (!was_owed_service(history, exchange) || (!calls.empty() && !calls.back().end)) return std::nullopt;
+    const char* fault =
+        exchange.found_no_key()
+            ? fault_in_shortage(exchange, calls.size() == keys && !overlaps_another(history, exchange))
+            : fault_in_answer(history, exchange);
     if (fault == nullptr) return std::nullopt;
     return breach(name + fault, exchange.ask, calls.empty() ? Found<UpstreamEnded>() : calls.back().end,
                   exchange.end);
@@ -87,9 +84,9 @@ Breaches exact_rests(const History& history) {
   Breaches breaches = uses_of_resting_keys(history);
   const Keys keys(history);
   for (const Exchange& exchange : exchanges_in(history)) {
-    if (exchange.was_cut_short() || exchange.ask->crossed || met_downtime(history, exchange)) continue;
+    if (!was_owed_service(history, exchange)) continue;
     // Every key before the one that took the request, or else every key, must have had cause to rest.
-    const bool found_no_key = exchange.calls.empty() || exchange.calls.back().was_turned_down();
+    const bool found_no_key = exchange.found_no_key();
     for (const KeyNumber key : keys.all()) {
       if (!found_no_key && key >= exchange.calls.back().start->key) break;
       const Time decided_by = found_no_key ? exchange.end.at : exchange.calls.back().start.at;

@@ -17,10 +17,12 @@ bool Exchange::has_header(const std::string& line) const {
   return boost::algorithm::icontains("\n" + end->headers, "\n" + line);
 }
 
-bool met_downtime(const History& history, const Exchange& exchange) {
-  return std::ranges::any_of(history.all<UpstreamDown>(), [&](const auto& down) {
+bool was_owed_service(const History& history, const Exchange& exchange) {
+  const auto was_met = [&](const Found<UpstreamDown>& down) {
     return down.before(exchange.end.index) && exchange.ask.at <= down->until + transit;
-  });
+  };
+  return !exchange.was_cut_short() && !exchange.ask->crossed &&
+         std::ranges::none_of(history.all<UpstreamDown>(), was_met);
 }
 
 std::vector<Call> calls_in(const History& history) {
@@ -90,8 +92,8 @@ bool Keys::rests_between(KeyNumber key, Time from, Time to, const std::optional<
 }
 
 std::optional<KeyNumber> Keys::passed_over(const Exchange& exchange) const {
-  if (exchange.received().completed || exchange.was_cut_short() || met_downtime(history_, exchange) ||
-      exchange.ask->crossed || !std::ranges::all_of(exchange.calls, &Call::was_turned_down)) {
+  if (exchange.received().completed || !was_owed_service(history_, exchange) ||
+      !std::ranges::all_of(exchange.calls, &Call::was_turned_down)) {
     return std::nullopt;
   }
   for (const KeyNumber key : all()) {

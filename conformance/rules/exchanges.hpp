@@ -28,6 +28,7 @@ struct Exchange {
   bool client_left() const { return received().ending == Ending::left; }
   /// Whether something other than the relay may have kept the client from the answer's end.
   bool was_cut_short() const { return disrupted || client_left(); }
+  bool found_no_key() const { return calls.empty() || calls.back().was_turned_down(); }
   bool used(KeyNumber key) const;
   /// Whether a line of the answer's head starts so, in any letter case.
   bool has_header(const std::string& line) const;
@@ -40,7 +41,10 @@ std::vector<Exchange> exchanges_in(const History& history);
 /// How long the harness held up the relay's own transactions while the client waited.
 Duration time_paused(const History& history, const Exchange& exchange);
 
-bool met_downtime(const History& history, const Exchange& exchange);
+/// Whether the relay owed the client a try of its keys: the path was the token's own, upstream was up, and
+/// nothing cut the exchange short.
+bool was_owed_service(const History& history, const Exchange& exchange);
+
 /// Each key's first use by a request that began while it should have rested, whatever the cause.
 Breaches uses_of_resting_keys(const History& history);
 

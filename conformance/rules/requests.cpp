@@ -121,10 +121,13 @@ std::vector<Found<PolicyChanged>> possible_policies(const History& history, Time
   return possible;
 }
 
+Found<RequestRead> last_reading(const History& history, const Marker& request) {
+  return last_where<RequestRead>(history, [&](const auto& read) { return read->request == request; });
+}
+
 std::vector<std::string> replies_to(const History& history, const Request& request) {
   if (request.message.done->channel == Channel::app) {
-    const auto read =
-        last_where<RequestRead>(history, [&](const auto& any) { return any->request == request.marker; });
+    const auto read = last_reading(history, request.marker);
     return read ? read->delivered_replies : std::vector<std::string>();
   }
   std::vector<std::string> texts;

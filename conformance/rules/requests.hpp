@@ -69,6 +69,9 @@ std::vector<Duration> allowed_waits(const History& history, const Request& reque
 /// Every policy that may have been in force at some moment between two times.
 std::vector<Found<PolicyChanged>> possible_policies(const History& history, Time from, Time to);
 
+/// The subject's last word on a request, if it has an App.
+Found<RequestRead> last_reading(const History& history, const Marker& request);
+
 /// What the owner was shown for a request, in its order.
 std::vector<std::string> replies_to(const History& history, const Request& request);
 

@@ -63,7 +63,7 @@ class Comparer {
  private:
   void compare_message(const rules::Request& request) {
     const auto& written = request.message.done;
-    const auto read = last_reading(history_, request.marker);
+    const auto read = rules::last_reading(history_, request.marker);
     const rules::Run last = request.runs.empty() ? rules::Run() : request.runs.back();
     compare("answered", expected_.answered, rules::is_answered(history_, request.marker), written, last.start,
             last.end, read);
@@ -111,12 +111,6 @@ class Comparer {
 };
 
 }  // namespace
-
-history::Found<history::RequestRead> last_reading(const history::History& history,
-                                                  const history::Marker& request) {
-  return rules::last_where<history::RequestRead>(history,
-                                                 [&](const auto& read) { return read->request == request; });
-}
 
 rules::Breaches check_expectation(const Expectation& expected, const History& history) {
   return Comparer(expected, history).run();

@@ -99,7 +99,7 @@ class Hearing {
       }
     }
     for (const auto& written : history.all<history::MessageWritten>()) {
-      const auto read = last_reading(history, written->message);
+      const auto read = rules::last_reading(history, written->message);
       if (read && !read->hold.empty()) {
         result_.holds.push_back(
             {.request = written->message.name, .reason = masked(read->hold, traits_.secrets)});
