@@ -28,6 +28,19 @@ runner::Batch batch_for(const Arguments& arguments, Progress& progress) {
   return batch;
 }
 
+void list_rules(reports::Page& page, std::string_view heading, scenario::Kind kind) {
+  std::vector<std::vector<reports::Cell>> rows;
+  for (const rules::Rule& rule : rules::all_rules()) {
+    if (!applies_to(rule, kind)) continue;
+    rows.push_back({{std::string(rule.name)},
+                    {std::string(io::name_of(rule.force)), Tone::quiet},
+                    {std::string(rule.summary)}});
+  }
+  page.line();
+  page.line(heading, Tone::heading);
+  page.table(rows, "  ");
+}
+
 /// Only a name like a built-in one, since any other may be that of a file which this run leaves out.
 void point_out_stray_known_failures(const runner::Traits& traits,
                                     std::span<const scenario::Scenario> played) {
@@ -93,18 +106,9 @@ reports::Exit list(const Arguments& arguments) {
   }
   page.line("Scenarios", Tone::heading);
   page.table(rows, "  ");
-  for (const bool of_workers : {true, false}) {
-    if (!arguments.which.empty()) break;
-    rows.clear();
-    for (const rules::Rule& rule : rules::all_rules()) {
-      if (!(of_workers ? rule.judges_workers() : rule.judges_relays())) continue;
-      rows.push_back({{std::string(rule.name)},
-                      {std::string(io::name_of(rule.force)), Tone::quiet},
-                      {std::string(rule.summary)}});
-    }
-    page.line();
-    page.line(of_workers ? "Worker rules" : "Relay rules", Tone::heading);
-    page.table(rows, "  ");
+  if (arguments.which.empty()) {
+    list_rules(page, "Worker rules", scenario::Kind::worker);
+    list_rules(page, "Relay rules", scenario::Kind::relay);
   }
   fmt::print("{}", page.text());
   return reports::Exit::all_held;

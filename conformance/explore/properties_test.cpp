@@ -39,8 +39,7 @@ std::string check_rule(const std::string& name, const std::string& subject_name,
   const rules::Rule& rule = *std::ranges::find(rules::all_rules(), name, &rules::Rule::name);
   const auto subject = subjects::load_subject(subject_name);
   runner::Traits traits = subject->traits();
-  if (!rule.judges_relays()) traits.kinds.erase(scenario::Kind::relay);
-  if (!rule.judges_workers()) traits.kinds.erase(scenario::Kind::worker);
+  std::erase_if(traits.kinds, [&](scenario::Kind kind) { return !applies_to(rule, kind); });
   return check(name, cases, [&] {
     Draws draws;
     const Draft world = generate(draws, traits);

@@ -25,9 +25,6 @@ struct Rule {
   Force force;
   Breaches (*check)(const history::History&);
   std::string_view summary;
-
-  bool judges_workers() const { return scope != Scope::relays; }
-  bool judges_relays() const { return scope != Scope::workers; }
 };
 
 std::span<const Rule> all_rules();

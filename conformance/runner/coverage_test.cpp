@@ -135,8 +135,7 @@ TEST(Coverage, EachRuleHasAScenarioThatCouldBreakIt) {
   for (const Scenario& scenario : scenario::select({})) {
     const History history = played_on_head(scenario);
     for (const rules::Rule& rule : rules::all_rules()) {
-      const bool applies =
-          scenario.kind == scenario::Kind::relay ? rule.judges_relays() : rule.judges_workers();
+      const bool applies = applies_to(rule, scenario.kind);
       if (applies && unmet.contains(rule.name) && unmet[rule.name](history)) unmet.erase(rule.name);
     }
   }

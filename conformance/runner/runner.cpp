@@ -126,7 +126,7 @@ class Hearing {
 
   void apply_rules(const History& history) {
     for (const rules::Rule& rule : rules::all_rules()) {
-      if (!(scenario_.kind == Kind::relay ? rule.judges_relays() : rule.judges_workers())) continue;
+      if (!applies_to(rule, scenario_.kind)) continue;
       if (rule.force == rules::Force::exact && !traits_.exact) continue;
       const rules::Breaches breaches = rule.check(history);
       if (breaches.empty() || (&history == &control_ && rule.name == rules::eventual_recovery_rule)) continue;

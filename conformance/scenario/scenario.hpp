@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "conformance/rules/rules.hpp"
 #include "fixtures/script.hpp"
 #include "fixtures/setting.hpp"
 
@@ -12,6 +13,11 @@ using history::Duration;
 using history::Marker;
 
 BOOST_DEFINE_ENUM_CLASS(Kind, relay, worker)
+
+inline bool applies_to(const rules::Rule& rule, Kind kind) {
+  return rule.scope != (kind == Kind::relay ? rules::Scope::workers : rules::Scope::relays);
+}
+
 /// `key` is whichever is used next, and `other_keys` all but the one that was used last.
 BOOST_DEFINE_ENUM_CLASS(Supply, antigravity, subscription, key, other_keys, keys)
 

@@ -67,7 +67,7 @@ std::string read_baseline(const Field& baseline, Kind kind) {
   baseline.allow_keys({"breaks"});
   std::vector<std::string_view> names;
   for (const rules::Rule& rule : rules::all_rules()) {
-    if (kind == Kind::relay ? rule.judges_relays() : rule.judges_workers()) names.push_back(rule.name);
+    if (applies_to(rule, kind)) names.push_back(rule.name);
   }
   return std::string(names[baseline["breaks"].one_of(names)]);
 }
