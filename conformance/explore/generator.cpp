@@ -28,13 +28,15 @@ Draft generate(io::Random& random, const runner::Traits& traits) {
 
 std::vector<scenario::Point> aimed_points(Kind kind, const runner::Traits& traits) {
   std::vector<scenario::Point> points;
-  const auto add = [&](Party party, std::initializer_list<const char*> operations) {
-    for (const char* operation : operations) {
-      for (const Side side : {Side::before, Side::after}) points.push_back({party, side, operation});
+  const auto add = [&](Party party, const std::vector<std::string_view>& operations) {
+    for (const std::string_view operation : operations) {
+      for (const Side side : {Side::before, Side::after}) {
+        points.push_back({party, side, std::string(operation)});
+      }
     }
   };
   add(Party::upstream, {"responses"});
-  if (traits.is_simulated && kind == Kind::relay) add(Party::relay, {"cooldown"});
+  if (traits.is_simulated && kind == Kind::relay) add(Party::relay, transactions_of(kind));
   if (kind == Kind::relay) return points;
   add(Party::antigravity, {"StartCascade", "SendUserCascadeMessage", "GetCascadeTrajectory",
                            "GetCascadeTrajectorySteps", "CancelCascadeInvocation"});
@@ -42,10 +44,7 @@ std::vector<scenario::Point> aimed_points(Kind kind, const runner::Traits& trait
                      "turn/interrupt", "account/rateLimits/read"});
   add(Party::lark, {"token", "reply", "read", "list"});
   add(Party::pool, {"capacity"});
-  if (traits.is_simulated) {
-    add(Party::worker, {"accept", "recall", "policy", "hold", "reserve", "dispatch", "started", "outcome",
-                        "reply", "delivery"});
-  }
+  if (traits.is_simulated) add(Party::worker, transactions_of(kind));
   return points;
 }
 

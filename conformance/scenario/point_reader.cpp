@@ -20,11 +20,10 @@ std::map<Party, Words> points_of(Kind kind) {
     return Words(names.begin(), names.end());
   };
   if (kind == Kind::relay) {
-    return {{Party::relay, {"cooldown"}}, {Party::upstream, words(fixtures::FakeUpstream::operations())}};
+    return {{Party::relay, transactions_of(kind)},
+            {Party::upstream, words(fixtures::FakeUpstream::operations())}};
   }
-  return {{Party::worker,
-           {"accept", "recall", "policy", "hold", "reserve", "dispatch", "started", "outcome", "reply",
-            "delivery"}},
+  return {{Party::worker, transactions_of(kind)},
           {Party::antigravity, words(fixtures::FakeAntigravity::operations())},
           {Party::codex, words(fixtures::FakeCodex::operations())},
           {Party::lark, words(fixtures::lark::OpenApi::operations())},

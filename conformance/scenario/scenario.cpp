@@ -13,6 +13,12 @@ history::Policy ChangePolicy::applied_to(const history::Policy& policy) const {
           .rebound = rebound.value_or(policy.rebound)};
 }
 
+std::vector<std::string_view> transactions_of(Kind kind) {
+  if (kind == Kind::relay) return {"cooldown"};
+  return {"accept",   "recall",  "policy",  "hold",  "reserve",
+          "dispatch", "started", "outcome", "reply", "delivery"};
+}
+
 bool Scenario::has_control() const { return std::ranges::any_of(steps, &Step::blocks); }
 
 Scenario Scenario::control() const {

@@ -110,6 +110,9 @@ struct Point {
   bool is_transaction() const { return party == history::Party::worker || party == history::Party::relay; }
 };
 
+/// The names of the library's transactions, at which a point can be.
+std::vector<std::string_view> transactions_of(Kind kind);
+
 struct Step {
   std::string verb;
   Action action;
