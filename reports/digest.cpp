@@ -40,9 +40,8 @@ Digest digest_of(const RunReport& report) {
 
 Digest digest_of(const CompareReport& report) {
   Digest digest{.heading = fmt::format("quotasim compare: {} → {}", report.base, report.head),
-                .summary = summary_of(report)};
-  if (report.base_origin) digest.facts.push_back(report.base + ": " + describe(*report.base_origin));
-  if (report.head_origin) digest.facts.push_back(report.head + ": " + describe(*report.head_origin));
+                .summary = summary_of(report),
+                .facts = origins_of(report)};
   for (const Comparison& comparison : report.results) {
     digest.cases.push_back({.name = name_with_api(comparison.head),
                             .title = comparison.head.title,

@@ -48,8 +48,7 @@ Exit exit_for(const CompareReport& report) {
   for (const Comparison& comparison : report.results) {
     if (fails_the_gate(report, comparison)) return Exit::broken;
     compared_any = compared_any || comparison.change != Change::not_compared;
-    inconclusive = inconclusive || comparison.base.verdict == Verdict::inconclusive ||
-                   comparison.head.verdict == Verdict::inconclusive;
+    inconclusive = inconclusive || comparison.is_inconclusive();
   }
   return inconclusive || !compared_any ? Exit::no_verdict : Exit::all_held;
 }

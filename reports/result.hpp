@@ -95,6 +95,10 @@ struct Comparison {
   Change change = Change::unchanged;
   /// Why the fix that was expected here is not shown. Empty if none is missing.
   std::string missing_fix;
+
+  bool is_inconclusive() const {
+    return base.verdict == Verdict::inconclusive || head.verdict == Verdict::inconclusive;
+  }
 };
 
 struct CompareReport {

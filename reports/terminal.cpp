@@ -217,12 +217,7 @@ std::string to_terminal(const CompareReport& report, bool coloured) {
   for (const Comparison* comparison : to_explain) {
     show(page, comparison->head, {change_of(*comparison), Tone::bad}, explain(*comparison, report));
   }
-  if (report.base_origin) {
-    page.line(fmt::format("{}: {}", report.base, describe(*report.base_origin)), Tone::quiet);
-  }
-  if (report.head_origin) {
-    page.line(fmt::format("{}: {}", report.head, describe(*report.head_origin)), Tone::quiet);
-  }
+  for (const std::string& origin : origins_of(report)) page.line(origin, Tone::quiet);
   return with_summary(page, report);
 }
 

@@ -104,6 +104,13 @@ std::string describe(const Origin& origin) {
                      origin.has_changes ? " with the working tree's changes" : "", command);
 }
 
+std::vector<std::string> origins_of(const CompareReport& report) {
+  std::vector<std::string> lines;
+  if (report.base_origin) lines.push_back(report.base + ": " + describe(*report.base_origin));
+  if (report.head_origin) lines.push_back(report.head + ": " + describe(*report.head_origin));
+  return lines;
+}
+
 std::string describe(const Moment& moment) {
   const history::Time at = moment.at;
   return fmt::format("{:3}:{:02}.{:03}  {:11}  {}", at / 1min, at % 1min / 1s, at % 1s / 1ms,
@@ -167,8 +174,7 @@ bool needs_explaining(const RunResult& result) {
 }
 
 bool needs_explaining(const Comparison& comparison, const CompareReport& report) {
-  return fails_the_gate(report, comparison) || comparison.base.verdict == Verdict::inconclusive ||
-         comparison.head.verdict == Verdict::inconclusive;
+  return fails_the_gate(report, comparison) || comparison.is_inconclusive();
 }
 
 }  // namespace quotasim::reports

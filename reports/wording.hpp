@@ -14,6 +14,8 @@ std::string summary_of(const RunReport& report);
 std::string summary_of(const CompareReport& report);
 std::string summary_of(const CampaignReport& report);
 std::string describe(const Origin& origin);
+/// A line for each side that is a real process.
+std::vector<std::string> origins_of(const CompareReport& report);
 
 /// A paragraph that explains one result. No text in it is escaped yet.
 struct Line {
