@@ -17,13 +17,14 @@ std::string describe(const Origin& origin);
 /// A line for each side that is a real process.
 std::vector<std::string> origins_of(const CompareReport& report);
 
-/// A paragraph that explains one result. No text in it is escaped yet.
 struct Line {
   enum class Kind : std::uint8_t { statement, aside, event };
 
   Kind kind = Kind::statement;
   std::string text;
 };
+
+/// A paragraph that explains one result. No text in it is escaped yet.
 using Explanation = std::vector<Line>;
 
 /// Its reason, each broken rule with its proof, and how to replay it.

@@ -1,5 +1,6 @@
 #include "conformance/explore/campaign.hpp"
 
+#include <atomic>
 #include <mutex>
 
 #include "conformance/explore/findings.hpp"

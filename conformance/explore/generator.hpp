@@ -1,7 +1,5 @@
 #pragma once
 
-#include <set>
-
 #include "conformance/explore/draft.hpp"
 #include "conformance/runner/subject.hpp"
 

@@ -17,6 +17,7 @@ using subjects::Program;
 constexpr std::size_t short_commit = 10;
 
 fs::path folder_of(const fs::path& file) {
+  // The read can only fail, and says why as it would for any subject file.
   if (!fs::is_directory(fs::absolute(file).parent_path())) io::read_text_file(file);
   return fs::canonical(fs::absolute(file).parent_path());
 }

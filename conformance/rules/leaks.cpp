@@ -1,5 +1,5 @@
 // The rules on what a relay must not write down or pass on.
-#include "conformance/rules/exchanges.hpp"
+#include "conformance/rules/checks.hpp"
 
 namespace quotasim::rules {
 

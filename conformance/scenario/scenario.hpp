@@ -172,8 +172,7 @@ struct Scenario {
 
   bool has_control() const;
   /// The story without its blocking steps, in which every held request must be answered. If one of those
-  /// steps
-  /// sends a held request, it stays and sends it as plain text in a direct chat.
+  /// steps sends a held request, it stays and sends it as plain text in a direct chat.
   Scenario control() const;
 
   template <class SomeAction, class Test>

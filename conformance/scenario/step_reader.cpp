@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <map>
 
 #include "conformance/scenario/point_reader.hpp"
 #include "conformance/scenario/upstream_steps.hpp"
