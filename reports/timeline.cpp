@@ -18,11 +18,6 @@ constexpr std::size_t piece_limit = 16'384;
 constexpr std::size_t bytes_limit = 1'000'000;
 constexpr std::size_t event_limit = 20'000;
 
-template <class... Facts>
-bool is_one_of(const Event& event) {
-  return (std::holds_alternative<Facts>(event.fact) || ...);
-}
-
 /// Both ends are the event's own party unless it stands for a message.
 std::pair<Party, Party> arrow_of(const Event& event, Party subject) {
   const Party party = event.party;
@@ -32,14 +27,14 @@ std::pair<Party, Party> arrow_of(const Event& event, Party subject) {
   if (const auto* written = std::get_if<MessageWritten>(&event.fact)) {
     return {party, written->channel == Channel::lark ? Party::lark : subject};
   }
-  if (is_one_of<MessageEdited, MessageRecalled>(event)) return {party, Party::lark};
-  if (is_one_of<RequestRead>(event)) return {party, Party::owner};
-  if (is_one_of<ClientAsked, UpstreamAnswered, UpstreamMisused, UpstreamRefused, UpstreamEnded,
-                CapacityReported, ReplyRefused, PolicyChanged, ClockSet>(event)) {
+  if (event.is_one_of<MessageEdited, MessageRecalled>()) return {party, Party::lark};
+  if (event.is_one_of<RequestRead>()) return {party, Party::owner};
+  if (event.is_one_of<ClientAsked, UpstreamAnswered, UpstreamMisused, UpstreamRefused, UpstreamEnded,
+                      CapacityReported, ReplyRefused, PolicyChanged, ClockSet>()) {
     return {party, peer};
   }
-  if (is_one_of<ClientGotOutput, ClientEnded, UpstreamCalled, RunStarted, InterruptAsked, ContextRead,
-                MessageFetched, ChatListed, ReplyPosted>(event)) {
+  if (event.is_one_of<ClientGotOutput, ClientEnded, UpstreamCalled, RunStarted, InterruptAsked, ContextRead,
+                      MessageFetched, ChatListed, ReplyPosted>()) {
     return {peer, party};
   }
   return {party, party};

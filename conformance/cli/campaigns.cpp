@@ -56,7 +56,10 @@ reports::Exit campaign(const Arguments& arguments, Play play) {
 reports::Exit explore(const Arguments& arguments) { return campaign(arguments, explore::explore); }
 
 reports::Exit sweep(const Arguments& arguments) {
-  const auto scenarios = scenario::on_each_api(scenario::select(arguments.which), arguments.api);
+  auto scenarios = scenario::on_each_api(scenario::select(arguments.which), arguments.api);
+  for (scenario::Scenario& story : scenarios) {
+    if (arguments.options.seed) story.seed = arguments.options.seed;
+  }
   return campaign(arguments, [&](runner::Subject& subject, const explore::Plan& plan) {
     return explore::sweep(scenarios, subject, plan);
   });

@@ -1,5 +1,9 @@
 // explore, sweep and merge as their users call them.
+#include <csignal>
+#include <thread>
+
 #include "conformance/cli/cli_fixture.hpp"
+#include "conformance/runner/interruption.hpp"
 
 namespace quotasim::cli {
 namespace {
@@ -71,6 +75,30 @@ TEST_F(Campaigns, ASweepFindsWhatItsScenarioAloneDoesNot) {
   EXPECT_EQ(shell("quotasim run w.json --subject baseline"), 0);
   EXPECT_EQ(shell("quotasim sweep w.json --subject baseline --fail-fast --out o"), 1);
   EXPECT_EQ(result_in("o").at_pointer("/results/0/verdict"), "fail");
+}
+
+TEST_F(Campaigns, ASweepTakesAStoryThatASweepSavedWithAnySeed) {
+  write(
+      "s.json",
+      R"({"title": "t", "kind": "worker", "seed": 7, "steps": [{"do": "send", "name": "added-by-sweep"}]})");
+  EXPECT_EQ(shell("quotasim sweep s.json --out own && quotasim sweep s.json --seed 5 --out given"), 0)
+      << read("err");
+  EXPECT_THAT(io::json::serialize(result_in("own").at_pointer("/results/0/replay")),
+              HasSubstr(R"("--seed","7")"));
+  EXPECT_THAT(io::json::serialize(result_in("given").at_pointer("/results/0/replay")),
+              HasSubstr(R"("--seed","5")"));
+}
+
+TEST(StopSignals, CountOnceIfTheyComeTogetherAndKillIfOneComesLater) {
+  const auto signal_twice = [](std::chrono::milliseconds pause) {
+    runner::catch_stop_signals();
+    std::ignore = std::raise(SIGTERM);
+    std::this_thread::sleep_for(pause);
+    std::ignore = std::raise(SIGTERM);
+    std::_Exit(runner::stop_was_asked() ? 0 : 1);
+  };
+  EXPECT_EXIT(signal_twice({}), testing::ExitedWithCode(0), "");
+  EXPECT_EXIT(signal_twice(std::chrono::milliseconds(400)), testing::KilledBySignal(SIGTERM), "");
 }
 
 TEST_F(Campaigns, WhatTheyFoundInHeadStaysMended) {

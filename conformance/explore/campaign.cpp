@@ -145,7 +145,7 @@ reports::CampaignReport sweep(std::span<const scenario::Scenario> scenarios, run
     reports::RunResult& result = results.emplace_back(plain.result);
     if (result.verdict == Verdict::skipped) continue;
     const Draft story = Draft::of(scenario, seed);
-    const std::vector<Step> faults = faults_to_sweep(plain, scenario.kind, subject.traits());
+    const std::vector<Step> faults = faults_to_sweep(plain, story, subject.traits());
     // The first run is the story as it stands, so that a failure of its own is shrunk too.
     const auto violations = campaign.play(faults.size() + 1, [&](std::uint64_t place) {
       Run run{runs_before + place, seed, story};

@@ -16,25 +16,32 @@ constexpr std::size_t bytes_at_each_end = 512;
 constexpr std::size_t samples_between = 256;
 
 bool is_news(const Event& event) {
-  return std::visit(
-      []<class Fact>(const Fact&) {
-        return std::is_same_v<Fact, history::StepFired> || std::is_same_v<Fact, history::RunStarted> ||
-               std::is_same_v<Fact, history::RunEnded> || std::is_same_v<Fact, history::ReplyPosted> ||
-               std::is_same_v<Fact, history::UpstreamCalled>;
-      },
-      event.fact);
+  return event.is_one_of<history::StepFired, history::RunStarted, history::RunEnded, history::ReplyPosted,
+                         history::UpstreamCalled>();
 }
 
-std::vector<Step> faults_at(const runner::Passage& passage, const History& history, Kind kind,
+/// A story that an earlier sweep saved may have the plain one.
+std::string unused_name(const Draft& story) {
+  std::string name = "added-by-sweep";
+  const auto has_name = [&](const Step& step) {
+    return step.contains("name") && io::json::View(step.at("name")).text() == name;
+  };
+  for (int number = 2; std::ranges::any_of(story.steps, has_name); ++number) {
+    name = "added-by-sweep-" + std::to_string(number);
+  }
+  return name;
+}
+
+std::vector<Step> faults_at(const runner::Passage& passage, const History& history, const Draft& story,
                             const runner::Traits& traits) {
   std::vector<Step> faults{{{"do", "crash"}}, {{"do", "fail"}}};
-  if (kind == Kind::relay) {
-    faults.push_back({{"do", "request"}, {"name", "added-by-sweep"}});
+  if (story.kind == Kind::relay) {
+    faults.push_back({{"do", "request"}, {"name", unused_name(story)}});
     faults.push_back({{"do", "exhaust"}, {"what", "keys"}, {"by", "error_event"}});
     return faults;
   }
   faults.push_back({{"do", "stop"}});
-  faults.push_back({{"do", "send"}, {"name", "added-by-sweep"}});
+  faults.push_back({{"do", "send"}, {"name", unused_name(story)}});
   const bool uses_pool = !history.all<history::UpstreamCalled>().empty();
   faults.push_back({{"do", "exhaust"}, {"what", uses_pool ? "keys" : "subscription"}});
   if (traits.has_app) faults.push_back({{"do", "policy"}, {"fallback", "pinned"}});
@@ -50,7 +57,7 @@ std::vector<Step> faults_at(const runner::Passage& passage, const History& histo
   return faults;
 }
 
-void add_point_faults(std::vector<Step>& steps, const runner::Trial& trial, Kind kind,
+void add_point_faults(std::vector<Step>& steps, const runner::Trial& trial, const Draft& story,
                       const runner::Traits& traits) {
   using Key = std::tuple<history::Party, fixtures::Side, std::string>;
   std::map<Key, int> occurrences;
@@ -64,7 +71,7 @@ void add_point_faults(std::vector<Step>& steps, const runner::Trial& trial, Kind
     const Key key(point.party, point.side, point.operation);
     point.occurrence = ++occurrences[key];
     if (++in_this_lull[key] > visits_in_one_lull || point.operation.empty()) continue;
-    for (Step& step : faults_at(passage, trial.history, kind, traits)) {
+    for (Step& step : faults_at(passage, trial.history, story, traits)) {
       step["at"] = encode(point);
       steps.push_back(std::move(step));
     }
@@ -106,11 +113,12 @@ void add_body_breaks(std::vector<Step>& steps, const History& history) {
 
 }  // namespace
 
-std::vector<Step> faults_to_sweep(const runner::Trial& trial, Kind kind, const runner::Traits& traits) {
+std::vector<Step> faults_to_sweep(const runner::Trial& trial, const Draft& story,
+                                  const runner::Traits& traits) {
   std::vector<Step> steps;
-  add_point_faults(steps, trial, kind, traits);
+  add_point_faults(steps, trial, story, traits);
   // A worker is not what reads upstream's bytes.
-  if (kind == Kind::relay) add_body_breaks(steps, trial.history);
+  if (story.kind == Kind::relay) add_body_breaks(steps, trial.history);
   return steps;
 }
 

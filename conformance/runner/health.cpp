@@ -28,11 +28,9 @@ std::string first_events(const history::History& history) {
   std::string message;
   int shown = 0;
   for (const history::Event& event : history.events()) {
-    if (event.party == history::Party::runner || std::holds_alternative<history::Bytes>(event.fact) ||
-        std::holds_alternative<history::KeysIssued>(event.fact) ||
-        std::holds_alternative<history::ClientGotOutput>(event.fact) ||
-        std::holds_alternative<history::ContextRead>(event.fact) ||
-        std::holds_alternative<history::Residue>(event.fact)) {
+    if (event.party == history::Party::runner ||
+        event.is_one_of<history::Bytes, history::KeysIssued, history::ClientGotOutput, history::ContextRead,
+                        history::Residue>()) {
       continue;
     }
     if (++shown <= events_shown) {

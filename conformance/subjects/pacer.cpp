@@ -24,13 +24,8 @@ constexpr io::Duration busy_time = 20min;
 constexpr io::Duration lead = 20ms;
 
 bool is_an_act(const history::Event& event) {
-  const auto is_routine = []<class Fact>(const Fact&) {
-    return boost::mp11::mp_contains<
-        std::tuple<history::Bytes, history::ContextRead, history::MessageFetched, history::ChatListed,
-                   history::CapacityReported, history::RequestRead>,
-        Fact>::value;
-  };
-  return !std::visit(is_routine, event.fact);
+  return !event.is_one_of<history::Bytes, history::ContextRead, history::MessageFetched, history::ChatListed,
+                          history::CapacityReported, history::RequestRead>();
 }
 
 }  // namespace

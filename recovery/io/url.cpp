@@ -1,5 +1,6 @@
 #include "recovery/io/url.hpp"
 
+#include <algorithm>
 #include <boost/url/encode.hpp>
 #include <boost/url/parse.hpp>
 #include <boost/url/rfc/unreserved_chars.hpp>
@@ -54,12 +55,17 @@ std::vector<std::string> path_segments(std::string_view target) {
   return {url->segments().begin(), url->segments().end()};
 }
 
-std::optional<std::string> query_value(std::string_view target, std::string_view name) {
+Query::Query(std::string_view target) {
   const auto url = urls::parse_origin_form(target);
-  if (!url) return std::nullopt;
-  const auto found = url->params().find(name);
-  if (found == url->params().end()) return std::nullopt;
-  return (*found).value;
+  if (!url) return;
+  for (urls::param parameter : url->params()) {
+    parameters_.emplace_back(std::move(parameter.key), std::move(parameter.value));
+  }
+}
+
+std::string_view Query::value_or(std::string_view name, std::string_view otherwise) const {
+  const auto found = std::ranges::find(parameters_, name, &std::pair<std::string, std::string>::first);
+  return found != parameters_.end() ? found->second : otherwise;
 }
 
 }  // namespace recovery::io

@@ -34,7 +34,16 @@ std::string url_escape(std::string_view text);
 bool is_request_target(std::string_view text);
 /// The decoded path segments of a request target; none if it is malformed.
 std::vector<std::string> path_segments(std::string_view target);
-/// The decoded value of a query parameter in a request target.
-std::optional<std::string> query_value(std::string_view target, std::string_view name);
+
+/// The decoded query parameters of a request target.
+class Query {
+ public:
+  explicit Query(std::string_view target);
+
+  std::string_view value_or(std::string_view name, std::string_view otherwise) const;
+
+ private:
+  std::vector<std::pair<std::string, std::string>> parameters_;
+};
 
 }  // namespace recovery::io

@@ -53,7 +53,7 @@ io::Task<> route(const Config& config, const Upstream& upstream, http::Exchange&
   } else if (request.method == "POST" && (path == "/v1/responses" || path == "/v1/chat/completions")) {
     co_return co_await forward(upstream, exchange, request.target.substr(prefix));
   } else if (request.method == "GET" && path == "/v1/capacity") {
-    const std::string model = io::query_value(request.target, "model").value_or("");
+    const std::string model(io::Query(request.target).value_or("model", ""));
     const bool usable = upstream.pool.first_usable(model) != nullptr;
     response = http::json_response(200, usable ? R"({"usable":true})" : R"({"usable":false})");
   } else if (request.method == "GET" && path == "/v1/status") {

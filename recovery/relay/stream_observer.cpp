@@ -16,7 +16,7 @@ constexpr std::string_view data_field_after_bom =
     "data:";
 
 constexpr std::string_view error_string = R"("error")";
-constexpr std::size_t block_size = 32;
+constexpr std::size_t block_size = 128;
 constexpr std::size_t padding = block_size + error_string.size();
 
 /// Every error shape has the string "error", as a value or as the key of an object, unless escapes spell some

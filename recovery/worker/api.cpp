@@ -128,7 +128,7 @@ http::Response Api::get_request(const RequestId& id) const {
 }
 
 http::Response Api::get_status(std::string_view target) const {
-  const auto limit = io::parse_integer(io::query_value(target, "limit").value_or("50"));
+  const auto limit = io::parse_integer(io::Query(target).value_or("limit", "50"));
   if (!limit || *limit < 0) return refuse(400, "The limit is not a whole number.");
   return http::json_response(200, show_status(context_.store, *limit));
 }

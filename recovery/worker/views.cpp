@@ -44,7 +44,10 @@ json::Fields describe_progress(Store& store, const Request& request) {
   const bool is_open = request.state != RequestState::answered && request.state != RequestState::ended;
   const auto hold =
       is_open ? first_of(request.hold, withdrawal(store.load(request.message.id))) : request.hold;
-  return {{"state", io::name_of(request.state)},
+  // A repair that waits is kept with the requests that wait for recovery, though it has not failed.
+  const bool is_waiting_repair =
+      request.message.kind == MessageKind::repair && request.state == RequestState::failed;
+  return {{"state", io::name_of(is_waiting_repair ? RequestState::queued : request.state)},
           {"hold", name_or_null(hold)},
           {"turns", describe_all(store.turns(request.message.id))}};
 }

@@ -198,5 +198,28 @@ TEST_F(App, APolicyLastsUntilTheAppOrTheConfigurationChangesIt) {
   EXPECT_THAT(call("GET", "/app/policy").body, HasSubstr(R"("revision":3,"owners":["owner"])"));
 }
 
+TEST_F(App, ShowsARepairThatWaitsAsQueued) {
+  machine.crash();
+  Store store(*database, config.policy);
+  Request request{.message = {.id = RequestId("app_1"), .chat = ChatId("chat"), .sender = UserId("owner")},
+                  .session = SessionId("s"),
+                  .state = RequestState::answered};
+  store.add_request(request, std::nullopt);
+  store.set_metadata(request.message.id, "{");
+  request.message.id = repair_id_for(request.message.id);
+  request.message.kind = MessageKind::repair;
+  request.state = RequestState::failed;
+  store.add_request(request, host.clock.wall() + 1h);
+  start();
+  EXPECT_THAT(call("GET", "/app/requests/app_1").body, HasSubstr(R"("repair":{"state":"queued")"));
+}
+
+TEST_F(App, LooksAtARequestThatCameAfterTheClockWasSetBack) {
+  EXPECT_EQ(post("1"), 202);
+  machine.set_clock_by(-1h);
+  EXPECT_EQ(post("2", "hello", "unbound"), 202);
+  EXPECT_EQ(hold_of("app_2"), "unauthorized");
+}
+
 }  // namespace
 }  // namespace recovery::worker
