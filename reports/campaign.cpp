@@ -43,7 +43,10 @@ SortedFailures sort_failures(const CampaignReport& report) {
 }
 
 std::vector<std::string> replay_of(const Failure& failure, const CampaignReport& report) {
-  return {"quotasim", "run", report.folder + "/" + failure.file, "--subject", report.subject_argument};
+  std::vector<std::string> words{"quotasim", "run", report.folder + "/" + failure.file, "--subject",
+                                 report.subject_argument};
+  if (report.waits_for_real) words.emplace_back("--wait-for-real");
+  return words;
 }
 
 Exit exit_for(const CampaignReport& report) {

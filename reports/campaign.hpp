@@ -41,6 +41,7 @@ struct CampaignReport {
   std::string subject;
   /// What selects the subject on the command line.
   std::string subject_argument;
+  bool waits_for_real = false;
   /// Where the failures' files are.
   std::string folder;
   std::uint64_t seed = 0;

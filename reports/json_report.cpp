@@ -162,6 +162,7 @@ std::string to_json(const CampaignReport& report, JsonFor reader) {
               {"failures", encode(failures.distinct, report)},
               {"echoes", encode(failures.echoes, report)},
               {"unreached", report.unreached}};
+  if (report.waits_for_real) fields["wait_for_real"] = true;
   if (report.command == "sweep") fields["results"] = encode(report.results);
   return encode.dump(std::move(fields), report);
 }

@@ -34,6 +34,11 @@ TEST(Change, IsARegressionForANewRuleOrAnyLossOfAPass) {
   EXPECT_EQ(change_between(pass, with(Verdict::inconclusive)), Change::regressed);
   EXPECT_EQ(change_between(breaking("a"), with(Verdict::skipped)), Change::not_compared);
   EXPECT_EQ(change_between(with(Verdict::skipped), pass), Change::not_compared);
+  RunResult failure = breaking("a");
+  EXPECT_EQ(change_between(with(Verdict::skipped), failure), Change::regressed);
+  failure.known_failure = "It is new";
+  EXPECT_EQ(change_between(with(Verdict::skipped), failure), Change::not_compared);
+  EXPECT_EQ(change_between(pass, failure), Change::regressed);
 }
 
 TEST(Exit, IsNeverZeroWithoutAVerdict) {

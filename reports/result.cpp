@@ -19,7 +19,9 @@ Change change_between(const RunResult& base, const RunResult& head) {
   if (base.verdict == Verdict::pass) {
     return head.verdict == Verdict::pass ? Change::unchanged : Change::regressed;
   }
-  if (head.verdict == Verdict::fail && base.verdict != Verdict::skipped) {
+  // Otherwise an ability that base lacks could never come in with a known failure.
+  if (base.verdict == Verdict::skipped && head.fails_as_known()) return Change::not_compared;
+  if (head.verdict == Verdict::fail) {
     const bool all_old =
         std::ranges::all_of(head.violations, [&](const Finding& f) { return base.breaks(f.rule); });
     return all_old ? Change::still_failing : Change::regressed;

@@ -89,7 +89,8 @@ std::string summary_of(const CompareReport& report) {
 }
 
 std::string summary_of(const CampaignReport& report) {
-  std::string counts = fmt::format("{} runs, {} of them with a recovery", report.runs, report.recoveries);
+  std::string counts = fmt::format("{} {}, {} of them with a recovery", report.runs,
+                                   report.runs == 1 ? "run" : "runs", report.recoveries);
   if (report.skipped > 0) counts += fmt::format(" and {} skipped", report.skipped);
   if (const std::size_t distinct = sort_failures(report).distinct.size(); distinct > 0) {
     counts += fmt::format("; {} distinct {}", distinct, distinct == 1 ? "failure" : "failures");

@@ -7,6 +7,15 @@ concurrency:
   cancel-in-progress: true
 
 jobs:
+  tests:
+    runs-on: ubuntu-latest
+    container: buildpack-deps:bookworm
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v5
+      - uses: ./.github/actions/toolchain
+      - run: make test
+
   gate:
     runs-on: ubuntu-latest
     container: buildpack-deps:bookworm

@@ -51,7 +51,7 @@ TEST_F(Campaigns, FindTheSameWithAnyJobsAndShards) {
 TEST_F(Campaigns, ListWhatTheyNeverReached) {
   EXPECT_EQ(shell("quotasim explore --runs 1 --out o"), 0);
   EXPECT_THAT(read("out"), AllOf(HasSubstr("hold: session_busy"), HasSubstr("fault: "), HasSubstr("point: "),
-                                 HasSubstr("OK: 1 runs")));
+                                 HasSubstr("OK: 1 run,")));
   EXPECT_GT(result_in("o").at("events").as_int64(), 0);
 }
 

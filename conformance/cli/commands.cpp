@@ -86,7 +86,7 @@ class Sides {
 
  private:
   std::unique_ptr<runner::Subject> as_subject(subjects::Program program) const {
-    program.waits_for_real = arguments_.waits_for_real;
+    program.traits.waits_for_real = arguments_.waits_for_real;
     return subjects::make_program_subject(std::move(program));
   }
 

@@ -109,7 +109,8 @@ TEST_F(Cli, AClockThatDoesNotMoveIsNotJudgedByUnlessItsWaitsAreSatOut) {
     "steps": [{"do": "wait", "for": "10s"}, {"do": "request", "name": "q"}]})");
   EXPECT_EQ(shell("quotasim run s.json --subject g.json"), 3);
   EXPECT_THAT(read("out"), HasSubstr("skipped: its clock does not follow"));
-  EXPECT_EQ(shell("quotasim run s.json --subject g.json --wait-for-real"), 0);
+  EXPECT_EQ(shell("quotasim run s.json --subject g.json --wait-for-real --out r"), 0);
+  EXPECT_THAT(read("r/result.json"), HasSubstr(R"("--wait-for-real")")) << "its replay would be skipped";
 }
 
 TEST_F(Cli, AKnownFailureIsExcusedOnlyAsListedAndOnlyWhileItFails) {

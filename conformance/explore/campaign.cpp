@@ -41,6 +41,7 @@ class Campaign {
         report_{.command = std::move(command),
                 .subject = subject.traits().name,
                 .subject_argument = subject.traits().argument,
+                .waits_for_real = subject.traits().waits_for_real,
                 .folder = plan.folder,
                 .seed = plan.seed,
                 .shard = plan.shard},
@@ -143,6 +144,7 @@ reports::CampaignReport sweep(std::span<const scenario::Scenario> scenarios, run
     const runner::Trial plain = runner::try_scenario(
         scenario, subject, {.seed = seed, .keep_timeline = plan.keeps_timelines, .keep_trail = true});
     reports::RunResult& result = results.emplace_back(plain.result);
+    result.known_failure.clear();
     if (result.verdict == Verdict::skipped) continue;
     const Draft story = Draft::of(scenario, seed);
     const std::vector<Step> faults = faults_to_sweep(plain, story, subject.traits());
@@ -157,7 +159,6 @@ reports::CampaignReport sweep(std::span<const scenario::Scenario> scenarios, run
     result.verdict = Verdict::fail;
     result.reason.clear();
     result.violations = violations;
-    result.known_failure.clear();
     result.timeline.clear();
     result.replay.at(1) = "sweep";
   }

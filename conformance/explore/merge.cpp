@@ -42,6 +42,7 @@ reports::CampaignReport read_shard(const Field& root) {
   reports::CampaignReport shard{.command = "explore",
                                 .subject = root["subject"].text(),
                                 .subject_argument = root["subject_argument"].text(),
+                                .waits_for_real = root.find("wait_for_real") != nullptr,
                                 .seed = count_in(root["seed"]),
                                 .shard = {count_in(root["shard"]["index"]), count_in(root["shard"]["count"])},
                                 .interrupted = root["interrupted"].boolean(),
@@ -74,6 +75,7 @@ reports::CampaignReport merge(std::span<const std::string> shard_folders, const 
       whole = {.command = shard.command,
                .subject = shard.subject,
                .subject_argument = shard.subject_argument,
+               .waits_for_real = shard.waits_for_real,
                .seed = shard.seed,
                .shard = shard.shard,
                .unreached = shard.unreached};

@@ -47,6 +47,7 @@ class Hearing {
     std::vector<std::string>& replay = result_.replay;
     if (!traits_.revision.empty()) replay.insert(replay.end(), {"--rev", traits_.revision});
     if (traits_.is_simulated) replay.insert(replay.end(), {"--seed", std::to_string(seed_)});
+    if (traits_.waits_for_real) replay.emplace_back("--wait-for-real");
     if (!result_.api.empty()) replay.insert(replay.end(), {"--api", result_.api});
   }
 

@@ -108,6 +108,8 @@ struct Traits {
   std::string webhook = "/lark/events";
   bool has_encrypt_key = false;
   bool is_load_test = false;
+  /// Whether long waits are sat out if its clock cannot be moved.
+  bool waits_for_real = false;
   std::vector<KnownFailure> known_failures;
   /// Texts that no report may show.
   std::vector<std::string> secrets;

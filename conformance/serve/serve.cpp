@@ -101,6 +101,7 @@ class Service : io::Pinned {
                        {"upstream", around.upstream.text()},
                        {"lark", around.lark.text()},
                        {"antigravity", around.antigravity.text()},
+                       {"pool", around.pool.text()},
                        {"codex", subjects::offer_codex(driver_.host(Party::codex), around, scratch_.path(),
                                                        driver_.codex_processes)
                                      .string()},

@@ -59,7 +59,7 @@ class ProgramSubject final : public runner::Subject {
     if (unanswered_.contains(scenario.api)) {
       throw runner::Unsupported(R"(it answers nothing on this API; name the API in "apis" to see why)");
     }
-    if (timekeeping_ == Timekeeping::real && !program_.waits_for_real && needs_moved_clock(scenario)) {
+    if (timekeeping_ == Timekeeping::real && !program_.traits.waits_for_real && needs_moved_clock(scenario)) {
       throw runner::Unsupported(why_clock_is_real_ + "; --wait-for-real sits out its waits");
     }
     if (process == runner::Process::fresh || !pace_.value().reuses_processes) {
@@ -121,7 +121,7 @@ class ProgramSubject final : public runner::Subject {
     }
     timekeeping_ = Timekeeping::real;
     // A worker would be examined for minutes, only to skip every scenario.
-    if (program_.kind == Kind::worker && !program_.waits_for_real) return nullptr;
+    if (program_.kind == Kind::worker && !program_.traits.waits_for_real) return nullptr;
     return check_health();
   }
 

@@ -35,8 +35,6 @@ struct Program {
   /// Absent if the healthy control is to find out.
   std::optional<unsigned> jobs;
   std::optional<bool> is_reusable;
-  /// Whether long waits are sat out if its clock cannot be moved.
-  bool waits_for_real = false;
   std::set<std::string, std::less<>> variables_used;
 };
 

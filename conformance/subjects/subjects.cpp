@@ -54,7 +54,7 @@ std::unique_ptr<runner::Subject> load_subject(const std::string& argument, bool 
         fmt::format(R"(no subject or file is called "{}"; {})", argument, io::suggest(argument, names)));
   }
   Program program = read_subject_file(argument);
-  program.waits_for_real = waits_for_real;
+  program.traits.waits_for_real = waits_for_real;
   return make_program_subject(std::move(program));
 }
 

@@ -115,7 +115,12 @@ io::Task<http::Response> Api::post_message(std::string_view body) {
 }
 
 io::Task<http::Response> Api::put_policy(std::string_view body) {
-  const bool replaced = co_await accept_policy(context_, read_policy(io::Field::parse(body, "the policy")));
+  const io::Field fields = io::Field::parse(body, "the policy");
+  Policy policy = read_policy(fields);
+  if (policy.steward_api_pool && !config_.relay) {
+    fields["steward_api_pool"].fail(R"(the API pool needs a "relay" in the worker's configuration)");
+  }
+  const bool replaced = co_await accept_policy(context_, std::move(policy));
   if (!replaced) co_return refuse(409, "The policy has changed since that revision.");
   co_return http::json_response(200, to_json(*context_.store.policy()));
 }

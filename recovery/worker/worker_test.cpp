@@ -221,5 +221,13 @@ TEST_F(App, LooksAtARequestThatCameAfterTheClockWasSetBack) {
   EXPECT_EQ(hold_of("app_2"), "unauthorized");
 }
 
+TEST_F(App, RefusesAPoolThatItHasNoRelayFor) {
+  const std::string policy = R"({"owners":[],"bindings":{},"steward_api_pool":true})";
+  EXPECT_EQ(call("PUT", "/app/policy", policy).status, 400);
+  config.relay.emplace();
+  start();
+  EXPECT_EQ(call("PUT", "/app/policy", policy).status, 200);
+}
+
 }  // namespace
 }  // namespace recovery::worker
