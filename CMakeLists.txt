@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 4.4)
-project(quotasim VERSION 0.3.0 LANGUAGES CXX
+project(quotasim VERSION 0.3.1 LANGUAGES CXX
         DESCRIPTION "Conformance harness for quota failover in LLM relays and chat agents")
 
 set(CMAKE_CXX_STANDARD 23)

@@ -114,19 +114,18 @@ std::optional<Request> Store::request(const RequestId& id) {
 Case Store::load(const RequestId& id) {
   Case loaded{.request = {.message = {.id = id}}};
   // One statement, since starting one costs more than most of these lookups.
-  store::Query row =
-      database_.query("SELECT " REQUEST_COLUMNS
-                      ", "
-                      "EXISTS (SELECT 1 FROM requests WHERE chat = r.chat AND kind = 'stop' AND (written_at, "
-                      "arrival) > (r.written_at, r.arrival)), "
-                      "EXISTS (SELECT 1 FROM requests WHERE chat = r.chat AND kind NOT IN ('stop', 'repair') "
-                      "AND (written_at, arrival) > (r.written_at, r.arrival)), "
-                      "EXISTS (SELECT 1 FROM requests WHERE session = r.session AND state IN ('queued', "
-                      "'running') AND arrival != r.arrival), "
-                      "EXISTS (SELECT 1 FROM requests INDEXED BY requests_running WHERE state = 'running' "
-                      "AND chat = r.chat AND session != r.session), "
-                      "EXISTS (SELECT 1 FROM recalls WHERE request = ?2) FROM requests AS r WHERE id = ?1",
-                      id, origin_of(id));
+  constexpr const char* sql = "SELECT " REQUEST_COLUMNS R"(,
+    EXISTS (SELECT 1 FROM requests WHERE chat = r.chat AND kind = 'stop'
+            AND (written_at, arrival) > (r.written_at, r.arrival)),
+    EXISTS (SELECT 1 FROM requests WHERE chat = r.chat AND kind NOT IN ('stop', 'repair')
+            AND (written_at, arrival) > (r.written_at, r.arrival)),
+    EXISTS (SELECT 1 FROM requests WHERE session = r.session AND state IN ('queued', 'running')
+            AND arrival != r.arrival),
+    EXISTS (SELECT 1 FROM requests INDEXED BY requests_running WHERE state = 'running' AND chat = r.chat
+            AND session != r.session),
+    EXISTS (SELECT 1 FROM recalls WHERE request = ?2)
+    FROM requests AS r WHERE id = ?1)";
+  store::Query row = database_.query(sql, id, origin_of(id));
   if (!read_request(row, loaded.request, loaded.stopped, loaded.has_later_input, loaded.session_busy,
                     loaded.chat_busy, loaded.recalled)) {
     throw store::StoreError("a request is missing from the store");
