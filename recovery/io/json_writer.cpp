@@ -32,7 +32,10 @@ void Piece::append_to(std::string& output) const {
   }
 }
 
-Text::Text(Piece value) : bytes_() { value.append_to(bytes_); }
+Text::Text(Piece value) {
+  bytes_.clear();
+  value.append_to(bytes_);
+}
 
 void Fields::add(List fields) {
   constexpr std::size_t punctuation = std::string_view(R"("":,)").size();

@@ -5,7 +5,8 @@ namespace {
 
 constexpr std::array upgrades{
     "ALTER TABLE requests ADD COLUMN metadata TEXT; "
-    "ALTER TABLE turns ADD COLUMN seen_to_start INTEGER NOT NULL DEFAULT 0"};
+    "ALTER TABLE turns ADD COLUMN seen_to_start INTEGER NOT NULL DEFAULT 0",
+    "CREATE INDEX due_in_chat ON requests (chat, due) WHERE due IS NOT NULL"};
 
 // Times are microseconds since 1970. A request has a `due` exactly while it is queued, running or failed.
 constexpr store::Schema schema{.application_id = 0x574f524b, .upgrades = upgrades, .tables = R"(
@@ -18,6 +19,7 @@ constexpr store::Schema schema{.application_id = 0x574f524b, .upgrades = upgrade
   CREATE INDEX requests_in_chat ON requests (chat, written_at);
   CREATE INDEX stops_in_chat ON requests (chat, written_at) WHERE kind = 'stop';
   CREATE INDEX requests_due ON requests (due) WHERE due IS NOT NULL;
+  CREATE INDEX due_in_chat ON requests (chat, due) WHERE due IS NOT NULL;
   CREATE INDEX requests_in_queue ON requests (session, written_at) WHERE state IN ('queued', 'running');
   CREATE INDEX requests_running ON requests (session) WHERE state = 'running';
   CREATE INDEX recoveries_due ON requests (due) WHERE state = 'failed';
@@ -164,7 +166,12 @@ std::optional<RequestId> Store::due_in_queue(const SessionId& session, io::WallT
 
 void Store::wake(const std::optional<ChatId>& chat, io::WallTime now) {
   look_again_from(now);
-  database_.execute("UPDATE requests SET due = ?1 WHERE due > ?1 AND (?2 IS NULL OR chat = ?2)", now, chat);
+  if (chat) {
+    database_.execute("UPDATE requests INDEXED BY due_in_chat SET due = ?1 WHERE due > ?1 AND chat = ?2", now,
+                      *chat);
+  } else {
+    database_.execute("UPDATE requests SET due = ?1 WHERE due > ?1", now);
+  }
 }
 
 std::optional<std::string> Store::metadata(const RequestId& id) {

@@ -36,12 +36,14 @@ TEST(WorkerStore, KeepsAPolicyOnlyIfItsTransactionCommits) {
   EXPECT_EQ(store.policy()->revision, 2);
 }
 
-TEST(WorkerStore, OfFormat1OpensWhole) {
+/// `later_changes` bring the dump of format 1 to what a later release wrote.
+void expect_to_open_whole(const std::string& later_changes) {
   const quotasim::subjects::Scratch scratch;
   const std::string path = scratch.path() / "worker.db";
   sqlite3* old = nullptr;
   ASSERT_EQ(sqlite3_open(path.c_str(), &old), SQLITE_OK);
-  const std::string script = io::read_text_file(SOURCE_DIR "/recovery/worker/store_format_1.sql");
+  const std::string script =
+      io::read_text_file(SOURCE_DIR "/recovery/worker/store_format_1.sql") + later_changes;
   ASSERT_EQ(sqlite3_exec(old, script.c_str(), nullptr, nullptr, nullptr), SQLITE_OK);
   sqlite3_close(old);
 
@@ -60,6 +62,14 @@ TEST(WorkerStore, OfFormat1OpensWhole) {
   const auto new_database = store::Database::in_memory();
   const Store new_store(*new_database, Policy());
   EXPECT_EQ(layout_of(*database), layout_of(*new_database));
+}
+
+TEST(WorkerStore, OfFormat1OpensWhole) { expect_to_open_whole(""); }
+
+TEST(WorkerStore, OfFormat2OpensWhole) {
+  expect_to_open_whole(
+      "ALTER TABLE requests ADD COLUMN metadata TEXT; "
+      "ALTER TABLE turns ADD COLUMN seen_to_start INTEGER NOT NULL DEFAULT 0; PRAGMA user_version = 2");
 }
 
 }  // namespace

@@ -81,8 +81,9 @@ std::string show_status(Store& store, std::int64_t limit) {
     if (tally.hold) with_hold[*tally.hold] += tally.count;
   }
   json::Fields states;
-  for (const auto [name, count] : std::views::zip(io::names_of<RequestState>(), in_state))
+  for (const auto [name, count] : std::views::zip(io::names_of<RequestState>(), in_state)) {
     states.add(name, count);
+  }
   json::Fields holds;
   for (const auto& [hold, count] : with_hold) holds.add(io::name_of(hold), count);
   json::Items held;
