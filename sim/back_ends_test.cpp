@@ -161,6 +161,29 @@ TEST_P(BackEnd, BytesArriveWholeAndInOrderBeforeAnOrderlyEnd) {
   });
 }
 
+TEST_P(BackEnd, BytesAndAnEndAreFoundThoughTheyCameWhileNobodyRead) {
+  run([&]() -> Task<> {
+    co_await connect();
+    std::string bytes;
+    for (const char* part : {"one", "two", "end"}) {
+      std::ignore = co_await client->write(part);
+      if (bytes == "onetwo") client.reset();
+      co_await clock.sleep(50ms);
+      EXPECT_TRUE(co_await server->read(bytes));
+    }
+    EXPECT_EQ(bytes, "onetwoend");
+    EXPECT_EQ((co_await read_to_end(*server)).error, Error::closed);
+  });
+}
+
+TEST_P(BackEnd, AHostIsFoundByItsNameThoughAnEarlierSearchWasCancelled) {
+  run([&]() -> Task<> {
+    const io::Address named{.host = "localhost", .port = listener->address().port};
+    host.network.connect(named).start();
+    EXPECT_TRUE(co_await host.network.connect(named));
+  });
+}
+
 TEST_P(BackEnd, AWriterWaitsForAReaderThatDoesNotRead) {
   run([&]() -> Task<> {
     co_await connect();

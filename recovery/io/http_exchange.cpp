@@ -16,8 +16,6 @@ Task<> discard_input(Stream& stream) {
   for (Result<> got; got; discarded.clear()) got = co_await stream.read(discarded);
 }
 
-Task<> until_writable(Stream& stream) { co_await stream.writable(); }
-
 /// The message is one of our own, and needs no escaping.
 Response refusal_saying(int status, std::string_view message) {
   Response response = json_response(status, fmt::format(R"({{"error":{{"message":"{}"}}}})", message));

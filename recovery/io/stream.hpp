@@ -50,6 +50,9 @@ class Stream : Pinned {
   virtual void reset() = 0;
 };
 
+/// `writable` as a task, which can be given a time limit.
+inline Task<> until_writable(Stream& stream) { co_await stream.writable(); }
+
 /// Empties a buffer, and gives its memory back unless that is little. Then a stream that waits costs little,
 /// whatever it once carried.
 inline void release(std::string& buffer) {

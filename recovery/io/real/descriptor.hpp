@@ -4,37 +4,57 @@
 
 #include "recovery/io/stream.hpp"
 
-namespace boost::asio {
-class io_context;
-}
-
 namespace recovery::io::real {
 
-struct Reactor {
-  boost::asio::io_context& context;
-  Clock& clock;
-};
-
-/// Owns a file descriptor and waits for its readiness. Asio is never lent a buffer, so a waiting task
-/// can be destroyed at any moment.
-class Descriptor : Pinned {
+/// Tells descriptors when they become ready. Each is given to the kernel once, whereas Asio's reactor would
+/// make a system call for every wait, and so for every event of a stream.
+class Reactor : Pinned {
  public:
-  Descriptor(Reactor reactor, int number);
-  ~Descriptor();
+  explicit Reactor(Clock& clock);
+  ~Reactor();
 
-  int number() const { return number_; }
-  Wait readable();
-  Wait writable();
-  void close();
+  Clock& clock() const { return clock_; }
+  /// Waits up to that long for the first of them.
+  void poll(Duration limit) const;
 
  private:
-  struct Shared;
+  friend class Descriptor;
 
-  std::shared_ptr<Shared> shared_;
+  Clock& clock_;
   int number_;
 };
 
-/// Takes over a connected socket.
-std::unique_ptr<Stream> socket_stream(Reactor reactor, int socket);
+/// Owns a file descriptor. A wait ends at its next change, so wait only once a call has found it not ready.
+class Descriptor : Pinned {
+ public:
+  Descriptor(Reactor& reactor, int number);
+  ~Descriptor() { close(); }
+
+  int number() const { return number_; }
+  Wait readable() { return readable_.wait(); }
+  Wait writable() { return writable_.wait(); }
+  void close();
+
+  /// For a read that took all there was, though it did not go on until it failed.
+  void mark_drained() { is_drained_ = !has_ended_; }
+  bool is_drained() const { return is_drained_; }
+
+ private:
+  friend class Reactor;
+
+  void take(std::uint32_t events);
+
+  Reactor& reactor_;
+  int number_;
+  Signal readable_;
+  Signal writable_;
+  bool is_drained_ = false;
+  /// An end that comes with the last bytes is reported only once.
+  bool has_ended_ = false;
+};
+
+/// A descriptor that another thread or a signal's handler can make readable.
+int open_bell();
+void ring_bell(int number);
 
 }  // namespace recovery::io::real

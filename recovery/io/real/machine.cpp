@@ -2,18 +2,17 @@
 
 #include <fmt/core.h>
 
-#include <boost/asio/basic_signal_set.hpp>
-#include <boost/asio/executor_work_guard.hpp>
-#include <boost/asio/io_context.hpp>
+#include <atomic>
+#include <csignal>
 #include <random>
 
+#include "recovery/io/race.hpp"
 #include "recovery/io/real/parts.hpp"
 
 namespace recovery::io::real {
 namespace {
 
 using namespace std::chrono_literals;
-namespace asio = boost::asio;
 
 class SystemClock final : public Clock {
  public:
@@ -58,49 +57,60 @@ class StandardErrorLog final : public Log {
   Clock& clock_;
 };
 
+/// While it lasts, SIGINT, SIGTERM and SIGHUP are kept for whoever waits. A process has one at a time.
+class StopSignalCatcher : Pinned {
+ public:
+  explicit StopSignalCatcher(Reactor& reactor) : came_(reactor, open_bell()) {
+    bell = came_.number();
+    // Not under nohup, which has it ignored.
+    struct sigaction hangup{};
+    ::sigaction(SIGHUP, nullptr, &hangup);
+    if (hangup.sa_handler != SIG_IGN) numbers_.push_back(SIGHUP);
+    for (const int number : numbers_) (void)std::signal(number, keep);
+  }
+
+  // A signal that came while the machine's owner was cleaning up takes effect now.
+  ~StopSignalCatcher() {
+    for (const int number : numbers_) (void)std::signal(number, SIG_DFL);
+    if (const int number = caught.exchange(0)) (void)std::raise(number);
+  }
+
+  Task<> next() {
+    while (caught.exchange(0) == 0) co_await came_.readable();
+  }
+
+ private:
+  static void keep(int number) {
+    const int error = errno;
+    caught = number;
+    ring_bell(bell);
+    errno = error;
+  }
+
+  static inline std::atomic<int> bell = -1;
+  static inline std::atomic<int> caught = 0;
+  Descriptor came_;
+  std::vector<int> numbers_{SIGINT, SIGTERM};
+};
+
 }  // namespace
 
 struct Machine::Parts {
   AlarmQueue alarms;
   SystemClock clock{alarms};
-  asio::io_context context{1};
-  asio::executor_work_guard<asio::io_context::executor_type> waits_when_idle{context.get_executor()};
-  std::unique_ptr<Network> network = make_network({.context = context, .clock = clock});
-  std::unique_ptr<Processes> processes = make_processes({.context = context, .clock = clock});
+  Reactor reactor{clock};
+  std::unique_ptr<Network> network = make_network(reactor);
+  std::unique_ptr<Processes> processes = make_processes(reactor);
   SystemRandom random;
   StandardErrorLog log{clock};
-  std::optional<asio::basic_signal_set<asio::io_context::executor_type>> stop_signals;
-  Signal signal_came{clock};
-  int caught_signal = 0;
-
-  void catch_next_signal() {
-    stop_signals->async_wait([this](boost::system::error_code error, int number) {
-      if (error) return;
-      caught_signal = number;
-      signal_came.notify();
-      catch_next_signal();
-    });
-  }
+  std::optional<StopSignalCatcher> stop_signals;
 };
 
 Machine::Machine(StopSignals stop_signals) : parts_(std::make_unique<Parts>()) {
-  if (stop_signals == StopSignals::left_alone) return;
-  auto& signals = parts_->stop_signals.emplace(parts_->context, SIGINT, SIGTERM);
-  // Not under nohup, which has it ignored.
-  struct sigaction hangup{};
-  ::sigaction(SIGHUP, nullptr, &hangup);
-  if (hangup.sa_handler != SIG_IGN) signals.add(SIGHUP);
-  parts_->catch_next_signal();
+  if (stop_signals == StopSignals::caught) parts_->stop_signals.emplace(parts_->reactor);
 }
 
-// A signal that came while its owner was cleaning up takes effect now.
-// NOLINTNEXTLINE(bugprone-exception-escape): polling throws only what a handler does, and ours do not
-Machine::~Machine() {
-  if (!parts_->stop_signals) return;
-  parts_->context.poll();
-  parts_->stop_signals.reset();
-  if (parts_->caught_signal != 0) (void)::raise(parts_->caught_signal);
-}
+Machine::~Machine() = default;
 
 Host Machine::host() {
   return {.clock = parts_->clock,
@@ -110,8 +120,8 @@ Host Machine::host() {
           .log = parts_->log};
 }
 
-// Deadlines stay in our own queue and are checked after every event. An Asio timer is the kernel's, and
-// would sleep through a jump of the process's clock.
+// Deadlines stay in our own queue and are checked after every event. A timer of the kernel would
+// sleep through a jump of the process's clock.
 void Machine::run(Task<> task) {
   constexpr int wake_ups_between_polls = 256;
   AlarmQueue& alarms = parts_->alarms;
@@ -123,18 +133,13 @@ void Machine::run(Task<> task) {
     while (budget-- > 0 && !task.done() && alarms.next_due() <= clock.last_tick) alarms.ring_next();
     if (task.done()) break;
     const Instant now = clock.now();
-    if (alarms.next_due() <= now) {
-      parts_->context.poll();
-    } else {
-      parts_->context.run_one_for(std::min(alarms.next_due(), now + 1s) - now);
-    }
+    parts_->reactor.poll(std::clamp(alarms.next_due(), now, now + 1s) - now);
   }
   task.result();
 }
 
 Task<> Machine::until_asked_to_stop() {
-  while (parts_->caught_signal == 0) co_await parts_->signal_came.wait();
-  parts_->caught_signal = 0;
+  return parts_->stop_signals ? parts_->stop_signals->next() : forever();
 }
 
 void Machine::jump(Duration distance) { parts_->clock.ahead += distance; }

@@ -6,7 +6,7 @@
 
 namespace recovery::io::real {
 
-/// The real back end: sockets, child processes and the system clock, on one Asio loop. It logs to
+/// The real back end: sockets, child processes and the system clock, on one epoll loop. It logs to
 /// standard error.
 class Machine : Pinned {
  public:

@@ -2,8 +2,12 @@
 
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/ip/tcp.hpp>
+#include <boost/asio/post.hpp>
+#include <boost/asio/thread_pool.hpp>
+#include <mutex>
 #include <stdexcept>
 
+#include "recovery/io/race.hpp"
 #include "recovery/io/real/parts.hpp"
 
 namespace recovery::io::real {
@@ -15,21 +19,50 @@ using Tcp = asio::ip::tcp;
 using Executor = asio::io_context::executor_type;
 using Resolver = asio::ip::basic_resolver<Tcp, Executor>;
 
-/// Where a handler leaves its outcome, for a task that may have been cancelled meanwhile.
-template <class T>
-struct Mailbox {
-  explicit Mailbox(Clock& clock) : filled(clock) {}
+using Endpoints = std::vector<Tcp::endpoint>;
 
-  void fill(T outcome) {
-    value = std::move(outcome);
-    filled.notify();
+/// The search for a name's addresses, which blocks and so has a thread. Its task may be cancelled meanwhile.
+class Lookup : Pinned {
+ public:
+  Lookup(Reactor& reactor, int bell, asio::thread_pool& thread, const Address& address)
+      : ended_(reactor, bell) {
+    shared_->bell = bell;
+    asio::post(thread, [wanted = std::weak_ptr(shared_), address] {
+      if (wanted.expired()) return;
+      asio::io_context unused;
+      boost::system::error_code unknown;
+      const auto found = Resolver(unused).resolve(address.host, std::to_string(address.port),
+                                                  Resolver::numeric_service, unknown);
+      const auto shared = wanted.lock();
+      if (!shared) return;
+      const std::scoped_lock lock(shared->mutex);
+      shared->found.emplace(found.begin(), found.end());
+      if (shared->bell) ring_bell(*shared->bell);
+    });
+  }
+  ~Lookup() {
+    const std::scoped_lock lock(shared_->mutex);
+    shared_->bell.reset();
   }
 
-  std::optional<T> value;
-  Signal filled;
+  std::optional<Endpoints> found() const {
+    const std::scoped_lock lock(shared_->mutex);
+    return shared_->found;
+  }
+  Wait progress() { return ended_.readable(); }
+
+ private:
+  struct Shared {
+    std::mutex mutex;
+    std::optional<int> bell;
+    std::optional<Endpoints> found;
+  };
+
+  Descriptor ended_;
+  std::shared_ptr<Shared> shared_ = std::make_shared<Shared>();
 };
 
-std::unique_ptr<Stream> tcp_stream(Reactor reactor, int socket) {
+std::unique_ptr<Stream> tcp_stream(Reactor& reactor, int socket) {
   // Stream events are small, and each must leave at once.
   const int on = 1;
   ::setsockopt(socket, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
@@ -38,7 +71,7 @@ std::unique_ptr<Stream> tcp_stream(Reactor reactor, int socket) {
 
 class TcpListener final : public Listener {
  public:
-  TcpListener(Reactor reactor, int socket, Address address)
+  TcpListener(Reactor& reactor, int socket, Address address)
       : reactor_(reactor), socket_(reactor, socket), address_(std::move(address)) {}
 
   Address address() const override { return address_; }
@@ -51,27 +84,26 @@ class TcpListener final : public Listener {
         co_await socket_.readable();
       } else {
         // Out of descriptors, most likely. The socket stays readable, so waiting on it would spin.
-        co_await reactor_.clock.sleep(10ms);
+        co_await reactor_.clock().sleep(10ms);
       }
     }
   }
 
  private:
-  Reactor reactor_;
+  Reactor& reactor_;
   Descriptor socket_;
   Address address_;
 };
 
 class TcpNetwork final : public Network {
  public:
-  explicit TcpNetwork(Reactor reactor) : reactor_(reactor) {}
+  explicit TcpNetwork(Reactor& reactor) : reactor_(reactor) {}
 
   std::unique_ptr<Listener> listen(const Address& address) override try {
+    asio::io_context unused;
     const Tcp::endpoint endpoint =
-        *Resolver(reactor_.context)
-             .resolve(address.host, std::to_string(address.port), Resolver::passive)
-             .begin();
-    asio::basic_socket_acceptor<Tcp, Executor> acceptor(reactor_.context, endpoint);
+        *Resolver(unused).resolve(address.host, std::to_string(address.port), Resolver::passive).begin();
+    asio::basic_socket_acceptor<Tcp, Executor> acceptor(unused, endpoint);
     acceptor.native_non_blocking(true);
     ::fcntl(acceptor.native_handle(), F_SETFD, FD_CLOEXEC);
     Address bound{.host = address.host, .port = acceptor.local_endpoint().port()};
@@ -82,43 +114,48 @@ class TcpNetwork final : public Network {
   }
 
   Task<Result<std::unique_ptr<Stream>>> connect(Address address) override {
-    const std::vector<Tcp::endpoint> endpoints = co_await resolve(address);
+    const Endpoints endpoints = co_await resolve(address);
     for (const Tcp::endpoint& endpoint : endpoints) {
-      const auto connected = std::make_shared<Mailbox<bool>>(reactor_.clock);
-      asio::basic_stream_socket<Tcp, Executor> socket(reactor_.context);
-      socket.async_connect(endpoint,
-                           [connected](boost::system::error_code error) { connected->fill(!error); });
-      ::fcntl(socket.native_handle(), F_SETFD, FD_CLOEXEC);
+      const int socket =
+          ::socket(endpoint.protocol().family(), SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+      if (socket < 0) continue;
+      // Asked again, it says how the first call has fared.
+      const auto try_to_connect = [&] {
+        return ::connect(socket, endpoint.data(), static_cast<socklen_t>(endpoint.size())) == 0 ? 0 : errno;
+      };
+      int error = try_to_connect();
+      std::unique_ptr<Stream> stream = tcp_stream(reactor_, socket);
       // An address that swallows packets, as IPv6 often does, must leave time for the next.
-      const Instant deadline = &endpoint == &endpoints.back() ? never : reactor_.clock.now() + 3s;
-      while (!connected->value && reactor_.clock.now() < deadline) co_await connected->filled.wait(deadline);
-      if (connected->value == true) co_return tcp_stream(reactor_, socket.release());
+      const Duration limit = &endpoint == &endpoints.back() ? 24h : 3s;
+      while (error == EINPROGRESS || error == EALREADY) {
+        const bool in_time = co_await within(reactor_.clock(), limit, until_writable(*stream));
+        error = in_time ? try_to_connect() : ETIMEDOUT;
+      }
+      if (error == 0) co_return stream;
     }
     co_return std::unexpected(Error::refused);
   }
 
  private:
-  Task<std::vector<Tcp::endpoint>> resolve(const Address& address) {
-    using Endpoints = std::vector<Tcp::endpoint>;
+  Task<Endpoints> resolve(const Address& address) {
     boost::system::error_code not_numeric;
     const asio::ip::address numeric = asio::ip::make_address(address.host, not_numeric);
     if (!not_numeric) co_return Endpoints(1, Tcp::endpoint(numeric, address.port));
 
-    const auto resolved = std::make_shared<Mailbox<Endpoints>>(reactor_.clock);
-    Resolver resolver(reactor_.context);
-    resolver.async_resolve(address.host, std::to_string(address.port), Resolver::numeric_service,
-                           [resolved](boost::system::error_code, const Resolver::results_type& results) {
-                             resolved->fill(Endpoints(results.begin(), results.end()));
-                           });
-    while (!resolved->value) co_await resolved->filled.wait();
-    co_return std::move(*resolved->value);
+    const int bell = open_bell();
+    if (bell < 0) co_return Endpoints();
+    if (!lookup_thread_) lookup_thread_.emplace(1);
+    Lookup lookup(reactor_, bell, *lookup_thread_, address);
+    while (!lookup.found()) co_await lookup.progress();
+    co_return *lookup.found();
   }
 
-  Reactor reactor_;
+  std::optional<asio::thread_pool> lookup_thread_;
+  Reactor& reactor_;
 };
 
 }  // namespace
 
-std::unique_ptr<Network> make_network(Reactor reactor) { return std::make_unique<TcpNetwork>(reactor); }
+std::unique_ptr<Network> make_network(Reactor& reactor) { return std::make_unique<TcpNetwork>(reactor); }
 
 }  // namespace recovery::io::real

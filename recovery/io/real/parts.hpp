@@ -6,7 +6,9 @@
 
 namespace recovery::io::real {
 
-std::unique_ptr<Network> make_network(Reactor reactor);
-std::unique_ptr<Processes> make_processes(Reactor reactor);
+/// Takes over a connected socket.
+std::unique_ptr<Stream> socket_stream(Reactor& reactor, int socket);
+std::unique_ptr<Network> make_network(Reactor& reactor);
+std::unique_ptr<Processes> make_processes(Reactor& reactor);
 
 }  // namespace recovery::io::real

@@ -47,7 +47,7 @@ Sighting identify(std::string_view pid) {
 
 class Child final : public Process {
  public:
-  Child(Reactor reactor, pid_t pid, int socket)
+  Child(Reactor& reactor, pid_t pid, int socket)
       : pid_(pid),
         id_(identify(std::to_string(pid)).id),
         exit_(reactor, static_cast<int>(::syscall(SYS_pidfd_open, pid, 0))),
@@ -119,7 +119,7 @@ void become(const Command& command, int socket, char** arguments, char** environ
 
 class ForkingProcesses final : public Processes {
  public:
-  explicit ForkingProcesses(Reactor reactor) : reactor_(reactor) {}
+  explicit ForkingProcesses(Reactor& reactor) : reactor_(reactor) {}
 
   std::expected<std::unique_ptr<Process>, std::string> spawn(const Command& command) override {
     const auto failed = [&](int error) {
@@ -159,14 +159,14 @@ class ForkingProcesses final : public Processes {
   }
 
  private:
-  Reactor reactor_;
+  Reactor& reactor_;
 };
 
 }  // namespace
 
 std::string pid_of(const ProcessId& id) { return id.text().substr(0, id.text().find('/')); }
 
-std::unique_ptr<Processes> make_processes(Reactor reactor) {
+std::unique_ptr<Processes> make_processes(Reactor& reactor) {
   return std::make_unique<ForkingProcesses>(reactor);
 }
 
