@@ -1,5 +1,8 @@
 // One suite for the seam: each test runs on the simulator and on real sockets and processes.
 #include <gmock/gmock.h>
+#include <netinet/in.h>
+
+#include <csignal>
 
 #include "recovery/io/http_client.hpp"
 #include "recovery/io/http_server.hpp"
@@ -176,6 +179,23 @@ TEST_P(BackEnd, BytesAndAnEndAreFoundThoughTheyCameWhileNobodyRead) {
   });
 }
 
+TEST_P(BackEnd, AnEndShowsAtOnceAfterAnyNumberOfReads) {
+  run([&]() -> Task<> {
+    for (int reads = 14; reads <= 18; ++reads) {
+      co_await connect();
+      std::string bytes;
+      while (std::ssize(bytes) < reads) {
+        std::ignore = co_await client->write("x");
+        co_await clock.sleep(5ms);
+        EXPECT_TRUE(co_await server->read(bytes));
+      }
+      client.reset();
+      co_await clock.sleep(50ms);
+      EXPECT_EQ(server->try_read(bytes), std::unexpected(Error::closed)) << reads;
+    }
+  });
+}
+
 TEST_P(BackEnd, AHostIsFoundByItsNameThoughAnEarlierSearchWasCancelled) {
   run([&]() -> Task<> {
     const io::Address named{.host = "localhost", .port = listener->address().port};
@@ -332,6 +352,39 @@ TEST_P(BackEnd, HttpReadsChunkedAndPipelinedRequests) {
     EXPECT_THAT(ending.bytes, HasSubstr("\r\n\r\nabcHTTP/1.1 200"));
     EXPECT_THAT(ending.bytes, testing::EndsWith("\r\n\r\nxyz"));
   });
+}
+
+TEST(RealMachine, ReadsPastAnUrgentByte) {
+  io::real::Machine machine;
+  const io::Host host = machine.host();
+  const auto listener = host.network.listen({});
+  const sockaddr_in address{.sin_family = AF_INET,
+                            .sin_port = htons(listener->address().port),
+                            .sin_addr = {htonl(INADDR_LOOPBACK)}};
+  const int peer = ::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+  ASSERT_EQ(::connect(peer, reinterpret_cast<const sockaddr*>(&address), sizeof address), 0);
+  ASSERT_EQ(::send(peer, "before!", 7, MSG_OOB) + ::send(peer, " after", 6, 0), 13);
+  std::string bytes;
+  const auto read_all = [&]() -> Task<> {
+    const auto stream = co_await listener->accept();
+    co_await host.clock.sleep(50ms);
+    while (!bytes.ends_with("after") && co_await io::within(host.clock, 10s, stream->read(bytes))) {
+    }
+  };
+  machine.run(read_all());
+  ::close(peer);
+  EXPECT_EQ(bytes, "before after");
+}
+
+TEST(RealMachine, GivesEachOfTwoStopSignalsThatCameTogether) {
+  io::real::Machine machine(io::real::Machine::StopSignals::caught);
+  ASSERT_EQ(std::raise(SIGTERM) + std::raise(SIGINT), 0);
+  const auto ask = [&]() -> Task<> {
+    for (const bool is_expected : {true, true, false}) {
+      EXPECT_EQ(co_await io::within(machine.host().clock, 1ms, machine.until_asked_to_stop()), is_expected);
+    }
+  };
+  machine.run(ask());
 }
 
 TEST(HttpParser, BoundsAHeadThatComesOneLineAtATime) {

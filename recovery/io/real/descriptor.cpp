@@ -28,7 +28,7 @@ void Reactor::poll(Duration limit) const {
 
 Descriptor::Descriptor(Reactor& reactor, int number)
     : reactor_(reactor), number_(number), readable_(reactor.clock()), writable_(reactor.clock()) {
-  epoll_event wanted{.events = EPOLLIN | EPOLLOUT | EPOLLRDHUP | EPOLLET, .data = {.ptr = this}};
+  epoll_event wanted{.events = EPOLLIN | EPOLLPRI | EPOLLOUT | EPOLLRDHUP | EPOLLET, .data = {.ptr = this}};
   if (::epoll_ctl(reactor.number_, EPOLL_CTL_ADD, number, &wanted) == 0) return;
   const int error = errno;
   ::close(number);
@@ -37,7 +37,8 @@ Descriptor::Descriptor(Reactor& reactor, int number)
 
 void Descriptor::take(std::uint32_t events) {
   has_ended_ = has_ended_ || (events & (EPOLLRDHUP | EPOLLHUP | EPOLLERR)) != 0;
-  if (has_ended_ || (events & EPOLLIN) != 0) {
+  had_urgent_byte_ = had_urgent_byte_ || (events & EPOLLPRI) != 0;
+  if (has_ended_ || (events & (EPOLLIN | EPOLLPRI)) != 0) {
     is_drained_ = false;
     readable_.notify();
   }

@@ -36,8 +36,9 @@ class Descriptor : Pinned {
   void close();
 
   /// For a read that took all there was, though it did not go on until it failed.
-  void mark_drained() { is_drained_ = !has_ended_; }
+  void mark_drained() { is_drained_ = !has_ended_ && !had_urgent_byte_; }
   bool is_drained() const { return is_drained_; }
+  bool has_ended() const { return has_ended_; }
 
  private:
   friend class Reactor;
@@ -51,6 +52,8 @@ class Descriptor : Pinned {
   bool is_drained_ = false;
   /// An end that comes with the last bytes is reported only once.
   bool has_ended_ = false;
+  /// A read stops short at one, whatever follows it.
+  bool had_urgent_byte_ = false;
 };
 
 /// A descriptor that another thread or a signal's handler can make readable.

@@ -72,23 +72,26 @@ class StopSignalCatcher : Pinned {
   // A signal that came while the machine's owner was cleaning up takes effect now.
   ~StopSignalCatcher() {
     for (const int number : numbers_) (void)std::signal(number, SIG_DFL);
-    if (const int number = caught.exchange(0)) (void)std::raise(number);
+    if (untaken.exchange(0) > 0) (void)std::raise(last_caught);
   }
 
   Task<> next() {
-    while (caught.exchange(0) == 0) co_await came_.readable();
+    while (untaken == 0) co_await came_.readable();
+    --untaken;
   }
 
  private:
   static void keep(int number) {
     const int error = errno;
-    caught = number;
+    last_caught = number;
+    ++untaken;
     ring_bell(bell);
     errno = error;
   }
 
   static inline std::atomic<int> bell = -1;
-  static inline std::atomic<int> caught = 0;
+  static inline std::atomic<int> last_caught = 0;
+  static inline std::atomic<int> untaken = 0;
   Descriptor came_;
   std::vector<int> numbers_{SIGINT, SIGTERM};
 };

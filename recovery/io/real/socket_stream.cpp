@@ -14,7 +14,7 @@ class SocketStream final : public Stream {
 
   Result<> try_read(std::string& buffer) override {
     // A peer that always has more would otherwise keep every other task waiting.
-    if (++reads_in_a_row_ > fair_reads) return std::unexpected(Error::would_block);
+    if (++reads_in_a_row_ > fair_reads && !socket_.has_ended()) return std::unexpected(Error::would_block);
     // One buffer serves all streams, so that an idle stream costs no memory.
     thread_local std::array<char, std::size_t{32} * 1024> scratch;
     const ssize_t count = ::recv(socket_.number(), scratch.data(), scratch.size(), MSG_DONTWAIT);
