@@ -3,7 +3,7 @@ quotasim_library(recovery_io EXPORT io
           io/http_message.cpp io/http_server.cpp io/json.cpp io/json_writer.cpp io/secret.cpp io/stream.cpp
           io/task_group.cpp io/time.cpp io/tls.cpp io/url.cpp
           io/real/descriptor.cpp io/real/machine.cpp io/real/network.cpp io/real/processes.cpp
-          io/real/socket_stream.cpp
+          io/real/socket_stream.cpp io/real/stop_signal_catcher.cpp
   USES Boost::json Boost::url fmt::fmt nlohmann_json::nlohmann_json OpenSSL::SSL Threads::Threads)
 
 quotasim_library(recovery EXPORT recovery

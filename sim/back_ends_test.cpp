@@ -376,15 +376,16 @@ TEST(RealMachine, ReadsPastAnUrgentByte) {
   EXPECT_EQ(bytes, "before after");
 }
 
-TEST(RealMachine, GivesEachOfTwoStopSignalsThatCameTogether) {
-  io::real::Machine machine(io::real::Machine::StopSignals::caught);
+TEST(RealMachine, EachGetsBothOfTwoStopSignalsThatCameTogether) {
+  constexpr auto caught = io::real::Machine::StopSignals::caught;
+  std::array machines{io::real::Machine(caught), io::real::Machine(caught)};
   ASSERT_EQ(std::raise(SIGTERM) + std::raise(SIGINT), 0);
-  const auto ask = [&]() -> Task<> {
+  const auto ask = [](io::real::Machine& machine) -> Task<> {
     for (const bool is_expected : {true, true, false}) {
       EXPECT_EQ(co_await io::within(machine.host().clock, 1ms, machine.until_asked_to_stop()), is_expected);
     }
   };
-  machine.run(ask());
+  for (io::real::Machine& machine : machines) machine.run(ask(machine));
 }
 
 TEST(HttpParser, BoundsAHeadThatComesOneLineAtATime) {

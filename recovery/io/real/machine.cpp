@@ -2,12 +2,11 @@
 
 #include <fmt/core.h>
 
-#include <atomic>
-#include <csignal>
 #include <random>
 
 #include "recovery/io/race.hpp"
 #include "recovery/io/real/parts.hpp"
+#include "recovery/io/real/stop_signal_catcher.hpp"
 
 namespace recovery::io::real {
 namespace {
@@ -55,45 +54,6 @@ class StandardErrorLog final : public Log {
 
  private:
   Clock& clock_;
-};
-
-/// While it lasts, SIGINT, SIGTERM and SIGHUP are kept for whoever waits. A process has one at a time.
-class StopSignalCatcher : Pinned {
- public:
-  explicit StopSignalCatcher(Reactor& reactor) : came_(reactor, open_bell()) {
-    bell = came_.number();
-    // Not under nohup, which has it ignored.
-    struct sigaction hangup{};
-    ::sigaction(SIGHUP, nullptr, &hangup);
-    if (hangup.sa_handler != SIG_IGN) numbers_.push_back(SIGHUP);
-    for (const int number : numbers_) (void)std::signal(number, keep);
-  }
-
-  // A signal that came while the machine's owner was cleaning up takes effect now.
-  ~StopSignalCatcher() {
-    for (const int number : numbers_) (void)std::signal(number, SIG_DFL);
-    if (untaken.exchange(0) > 0) (void)std::raise(last_caught);
-  }
-
-  Task<> next() {
-    while (untaken == 0) co_await came_.readable();
-    --untaken;
-  }
-
- private:
-  static void keep(int number) {
-    const int error = errno;
-    last_caught = number;
-    ++untaken;
-    ring_bell(bell);
-    errno = error;
-  }
-
-  static inline std::atomic<int> bell = -1;
-  static inline std::atomic<int> last_caught = 0;
-  static inline std::atomic<int> untaken = 0;
-  Descriptor came_;
-  std::vector<int> numbers_{SIGINT, SIGTERM};
 };
 
 }  // namespace

@@ -18,7 +18,6 @@ namespace asio = boost::asio;
 using Tcp = asio::ip::tcp;
 using Executor = asio::io_context::executor_type;
 using Resolver = asio::ip::basic_resolver<Tcp, Executor>;
-
 using Endpoints = std::vector<Tcp::endpoint>;
 
 /// The search for a name's addresses, which blocks and so has a thread. Its task may be cancelled meanwhile.
@@ -83,7 +82,7 @@ class TcpListener final : public Listener {
       if (errno == EAGAIN) {
         co_await socket_.readable();
       } else {
-        // Out of descriptors, most likely. The socket stays readable, so waiting on it would spin.
+        // Out of descriptors, most likely. No change of the socket will say when there are some again.
         co_await reactor_.clock().sleep(10ms);
       }
     }
