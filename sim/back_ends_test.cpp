@@ -1,6 +1,7 @@
 // One suite for the seam: each test runs on the simulator and on real sockets and processes.
 #include <gmock/gmock.h>
 #include <netinet/in.h>
+#include <sys/wait.h>
 
 #include <csignal>
 
@@ -352,6 +353,19 @@ TEST_P(BackEnd, HttpReadsChunkedAndPipelinedRequests) {
     EXPECT_THAT(ending.bytes, HasSubstr("\r\n\r\nabcHTTP/1.1 200"));
     EXPECT_THAT(ending.bytes, testing::EndsWith("\r\n\r\nxyz"));
   });
+}
+
+TEST(RealMachine, FreesAPortThoughAForkedChildHasItsListener) {
+  io::real::Machine machine;
+  auto listener = machine.host().network.listen({});
+  const io::Address address = listener->address();
+  const pid_t child = ::fork();
+  ASSERT_GE(child, 0);
+  if (child == 0) ::_exit(::pause());
+  listener.reset();
+  EXPECT_NO_THROW(machine.host().network.listen(address));
+  ::kill(child, SIGKILL);
+  ::waitpid(child, nullptr, 0);
 }
 
 TEST(RealMachine, ReadsPastAnUrgentByte) {

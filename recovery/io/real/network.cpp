@@ -61,6 +61,11 @@ class Lookup : Pinned {
   std::shared_ptr<Shared> shared_ = std::make_shared<Shared>();
 };
 
+/// Asio's own would pass to a program that another thread starts at that moment.
+int open_socket(const Tcp::endpoint& endpoint) {
+  return ::socket(endpoint.protocol().family(), SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+}
+
 std::unique_ptr<Stream> tcp_stream(Reactor& reactor, int socket) {
   // Stream events are small, and each must leave at once.
   const int on = 1;
@@ -72,6 +77,8 @@ class TcpListener final : public Listener {
  public:
   TcpListener(Reactor& reactor, int socket, Address address)
       : reactor_(reactor), socket_(reactor, socket), address_(std::move(address)) {}
+  // Closing alone would keep the port taken while a child that was just forked has a copy.
+  ~TcpListener() override { ::shutdown(socket_.number(), SHUT_RDWR); }
 
   Address address() const override { return address_; }
 
@@ -102,9 +109,12 @@ class TcpNetwork final : public Network {
     asio::io_context unused;
     const Tcp::endpoint endpoint =
         *Resolver(unused).resolve(address.host, std::to_string(address.port), Resolver::passive).begin();
-    asio::basic_socket_acceptor<Tcp, Executor> acceptor(unused, endpoint);
-    acceptor.native_non_blocking(true);
-    ::fcntl(acceptor.native_handle(), F_SETFD, FD_CLOEXEC);
+    const int socket = open_socket(endpoint);
+    if (socket < 0) throw boost::system::system_error(errno, boost::system::system_category());
+    asio::basic_socket_acceptor<Tcp, Executor> acceptor(unused, endpoint.protocol(), socket);
+    acceptor.set_option(asio::socket_base::reuse_address(true));
+    acceptor.bind(endpoint);
+    acceptor.listen();
     Address bound{.host = address.host, .port = acceptor.local_endpoint().port()};
     return std::make_unique<TcpListener>(reactor_, acceptor.release(), std::move(bound));
   } catch (const boost::system::system_error& error) {
@@ -115,8 +125,7 @@ class TcpNetwork final : public Network {
   Task<Result<std::unique_ptr<Stream>>> connect(Address address) override {
     const Endpoints endpoints = co_await resolve(address);
     for (const Tcp::endpoint& endpoint : endpoints) {
-      const int socket =
-          ::socket(endpoint.protocol().family(), SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+      const int socket = open_socket(endpoint);
       if (socket < 0) continue;
       // Asked again, it says how the first call has fared.
       const auto try_to_connect = [&] {
