@@ -132,7 +132,8 @@ const scripts = {
   "quota as a flat error, which is ignored": oneTurn(exhaust({ by: "flat_error" })),
   "quota after some output": oneTurn(exhaust({ by: "error_then_failed", after_output: true })),
   "a rate limit": oneTurn(exhaust({ limit: "rate_limit" })),
-  "a rate limit that names its wait": oneTurn(exhaust({ limit: "rate_limit", for: "1s" })),
+  // The second counts from the first call, however long Codex takes to make it.
+  "a rate limit that names its wait": oneTurn(exhaust({ what: "key", limit: "rate_limit", for: "1s" })),
   "a refused key": oneTurn(exhaust({ limit: "unauthorized" })),
   "a refused request": oneTurn(answer("refuse_content")),
   "an answer that stops at its limit": oneTurn(answer("stop_at_limit")),
